@@ -4,6 +4,7 @@ from typing import Any
 
 from optuna_meta.objectives.base import Objective
 from optuna_meta.objectives.checks import hint
+from optuna_meta.objectives.cnn.papers import NETWORKS
 from optuna_meta.objectives.forest import RandomForestObjective
 from optuna_meta.objectives.functions import FUNCTIONS, FunctionObjective
 from optuna_meta.objectives.uci import UCI_TABLES
@@ -13,6 +14,8 @@ def objective_names() -> list[str]:
     """Return the names of the built-in objectives, without loading any data or extra."""
     return [
         *(f"forest:{name}" for name in UCI_TABLES),
+        *(f"cnn:{name}" for name in NETWORKS),
+        "cnn:deep:flowers_64",
         *(f"function:{name}" for name in FUNCTIONS),
     ]
 
@@ -29,6 +32,9 @@ def make_objective(name: str, seed: int = 0, **options: Any) -> Objective:
     match name.split(":", 1):
         case ["forest", data] if data:
             return RandomForestObjective(data, seed=seed, **options)
+        case ["cnn", rest] if rest.partition(":")[0] in NETWORKS:
+            network, _, data = rest.partition(":")
+            return NETWORKS[network](data or None, seed=seed, **options)
         case ["function", function]:
             return FunctionObjective(function, seed=seed, **options)
     raise ValueError(f"Unknown objective {name!r}. {hint(name, objective_names())}")
