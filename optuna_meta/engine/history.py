@@ -1,0 +1,213 @@
+"""A cache of what the storage says: the space, the configurations taken, and the population."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from optuna import Study
+from optuna.study import StudyDirection
+from optuna.trial import FrozenTrial, TrialState
+
+from optuna_meta.engine.algorithm import Algorithm
+from optuna_meta.engine.lineage import Lineage
+from optuna_meta.engine.member import Member, Outcome, Score
+from optuna_meta.engine.observation import Key, Observation, key_of
+from optuna_meta.engine.randomness import Randomness
+from optuna_meta.engine.ranges import Range
+from optuna_meta.engine.record import FAILED_KEY, Fit, Record, own_record, read_record
+from optuna_meta.engine.running import Running
+from optuna_meta.engine.space import Space
+from optuna_meta.engine.storage import StudyStore
+from optuna_meta.engine.structure import Structure
+
+_RECENTLY_STARTED = 64  # trials; older ones that still run are most likely dead
+
+
+class History:
+    """One study, folded in order of number, so that every process reaches the same state.
+
+    Attributes:
+        members: One for each configuration with a result, in order of arrival.
+        running: The unfinished trials, by number.
+        fit: The latest fit of the screening models.
+    """
+
+    def __init__(self, study: Study, algorithm: Algorithm[Any], randomness: Randomness) -> None:
+        self.algorithm, self.randomness = algorithm, randomness
+        self.signature = (
+            f"{type(algorithm).__name__}/{algorithm.population_size}/{algorithm.brood_size}"
+        )
+        self._study = study
+        self._signs = [-1.0 if d == StudyDirection.MAXIMIZE else 1.0 for d in study.directions]
+        self._start()
+
+    def _start(self) -> None:
+        self.store = StudyStore(self._study)
+        self.running: dict[int, Running] = {}
+        self.fit: Fit | None = None
+        self._structure = Structure()
+        self.space = self._structure.space
+        self._finished: list[_Finished] = []
+        self._failures: set[Key] = set()
+        self._origin: int | None = None
+        self._refold()
+
+    def _refold(self) -> None:
+        self.members: list[Member] = []
+        self.lineage = Lineage(self.algorithm, self.randomness)
+        self._tried: Counter[Key] = Counter()
+        self._outcomes: dict[Key, Outcome] = {}
+        self._folded = 0
+
+    def refresh(self) -> None:
+        """Read the storage, and fold in what is new."""
+        try:
+            self._read()
+        except BaseException:
+            self._start()  # a Ctrl-C in the middle of a fold must not leave half of it behind
+            raise
+
+    def _read(self) -> None:
+        while (trials := self.store.read()) is None:
+            self._start()
+        settled, running = self._structure.settled, {}
+        for trial in trials:
+            record = own_record(trial)
+            if record and record["algorithm"] == self.signature:
+                self._origin = record["origin"]
+            if record and (fit := record.get("fit")):
+                self.fit = fit
+            if trial.state.is_finished():
+                self._observe(trial, record)
+            else:
+                running[trial.number] = Running.of(trial, self.running.get(trial.number))
+        self.running = running
+
+        today = self._structure.settled
+        if today is not settled and any(today.get(name) != each for name, each in settled.items()):
+            self._refold()  # a range has changed, and with it which trials count
+        for finished in self._finished[self._folded :]:
+            self._fold(finished)
+        self._folded = len(self._finished)
+        self.space = self._structure.space_with([each.seen for each in self.recently_started()])
+
+    def space_after(self, trial: FrozenTrial, state: TrialState) -> Space:
+        """The space, with what a trial shows that has ended but is not yet stored as finished."""
+        seen = Observation.of(trial)
+        seen.whole = state != TrialState.FAIL
+        expected = {name: each for name, each in self.space.ranges(seen.values).items() if each}
+        if expected == seen.ranges:
+            return self.space
+        return self._structure.space_with([*(each.seen for each in self.recently_started()), seen])
+
+    def recently_started(self) -> list[Running]:
+        newest = max(self.running, default=0)
+        return [each for n, each in self.running.items() if n > newest - _RECENTLY_STARTED]
+
+    def origin(self, number: int) -> int:
+        """The number of the algorithm's first trial, as seen from trial ``number``."""
+        if self._origin is not None:
+            return min(self._origin, number)
+        # Workers that start together have not written their records yet.
+        while number - 1 in self.running and self.running[number - 1].is_blank:
+            number -= 1
+        return number
+
+    def taken(self, besides: int | None) -> Taken:
+        """The configurations that trials other than the given one have."""
+        claimed: Counter[Key] = Counter()
+        for number, each in self.running.items():
+            if number != besides:
+                claimed.update(each.keys(self.space))
+        return Taken(self._tried, claimed)
+
+    def _observe(self, trial: FrozenTrial, record: Record | None) -> None:
+        seen = Observation.of(trial)
+        if trial.state == TrialState.FAIL:
+            # One failure may be a Ctrl-C between two suggest calls. The same one twice is not.
+            key = key_of(seen.values)
+            seen.whole = key in self._failures and not _is_lost(trial)
+            if not _is_lost(trial):
+                self._failures.add(key)
+        if seen.values:
+            self._structure.observe(seen)
+        mine = record and record["algorithm"] == self.signature
+        self._finished.append(_Finished(trial, seen, record if mine else None))
+
+    def _fold(self, finished: _Finished) -> None:
+        trial, record = finished.trial, finished.record
+        generation = record["generation"] if record else None
+        if generation is not None:
+            self.lineage.open(generation)
+        values = _in_todays_ranges(finished.seen, self._structure.settled)
+        key = key_of(finished.seen.values if values is None else values)
+        self._tried[key] += 1
+        if not values or _is_lost(trial):
+            return
+
+        constraints = list(trial.constraints.values())
+        score, margin = Score.of(trial, self._signs, constraints), max(constraints, default=None)
+        is_new = key not in self._outcomes
+        if is_new:
+            self._outcomes[key] = Outcome(score, margin)
+        else:
+            self._outcomes[key].add(score, margin)
+        parents = record["parents"] if record else []
+        slot = record["slot"] if record and parents else None
+        hidden = _hidden_genes(read_record(trial), finished.seen)
+        member = Member(trial.number, key, parents, slot, self._outcomes[key], values, hidden)
+        if is_new:
+            self.members.append(member)
+        self.lineage.add(member, generation)
+
+
+@dataclass(frozen=True, slots=True)
+class Taken:
+    """How many trials have each configuration."""
+
+    finished: Counter[Key]
+    claimed: Counter[Key]
+
+    def count(self, key: Key) -> int:
+        return self.finished.get(key, 0) + self.claimed.get(key, 0)
+
+    def __len__(self) -> int:
+        return len(self.finished) + len(self.claimed)
+
+
+@dataclass(frozen=True, slots=True)
+class _Finished:
+    trial: FrozenTrial
+    seen: Observation
+    record: Record | None  # only if this algorithm chose the trial
+
+
+def _is_lost(trial: FrozenTrial) -> bool:
+    """Whether the heartbeat failed it, which says nothing about its setting."""
+    attrs = trial.system_attrs
+    if trial.state != TrialState.FAIL or FAILED_KEY in attrs:
+        return False
+    return read_record(trial) is not None or "fixed_params" in attrs
+
+
+def _in_todays_ranges(seen: Observation, settled: dict[str, Range]) -> dict[str, float] | None:
+    """The trial's values, or ``None`` if the search can no longer reach them."""
+    values = seen.values
+    for name, then in seen.ranges.items():
+        today, value = settled.get(name, then), values[name]
+        if today.choices != then.choices:
+            if not then.choices or then.choices[round(value)] not in today.choices:
+                return None
+            values = values | {name: today.choices.index(then.choices[round(value)])}
+        elif not today.low <= value <= today.high:
+            return None
+    return values
+
+
+def _hidden_genes(record: Record | None, seen: Observation) -> dict[str, float]:
+    """The recorded genes that agree with what the trial really got."""
+    return {
+        name: gene
+        for name, gene in (record["genes"] if record else {}).items()
+        if name not in seen.values or abs(gene - seen.values[name]) <= seen.ranges[name].step / 2
+    }

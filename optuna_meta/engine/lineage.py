@@ -1,0 +1,78 @@
+"""The fold of results into generations."""
+
+import functools
+from collections import deque
+from collections.abc import Sequence
+from typing import Any
+
+from optuna_meta.engine.algorithm import Algorithm
+from optuna_meta.engine.member import Member
+from optuna_meta.engine.randomness import Randomness
+from optuna_meta.engine.ranking import Judge, distinct, leaders, rank
+from optuna_meta.engine.schedule import Calendar
+
+_ELITE = 64
+_RECENT = 32
+
+
+class Lineage:
+    """An algorithm's population, as of the newest generation that has opened.
+
+    A result of the open generation waits for the next. Any other joins at once: the survivors
+    are then chosen again, from the same starting point.
+
+    Attributes:
+        population: What the algorithm breeds from.
+        elite: The best configurations that have joined, best first.
+        joined: How many results have joined.
+    """
+
+    def __init__(self, algorithm: Algorithm[Any], randomness: Randomness) -> None:
+        self._algorithm, self._randomness = algorithm, randomness
+        self.calendar = Calendar(algorithm.population_size, algorithm.brood_size)
+        self._generation = 0
+        self._previous: list[Any] = []
+        self._newcomers: list[Member] = []
+        self._waiting: list[Member] = []
+        self._recent: deque[Member] = deque(maxlen=_RECENT)
+        self._settled = 0  # how many of the newcomers the population reflects
+        self.population: list[Any] = []
+        self.elite: list[Member] = []
+        self.joined = 0
+
+    @property
+    def leaders(self) -> Sequence[Member]:
+        return leaders(self.elite)
+
+    def open(self, generation: int) -> None:
+        """Bring the population up to date for a trial of this generation."""
+        if generation > self._generation:
+            self._settle()
+            self._generation, self._previous = generation, self.population
+            self._newcomers, self._waiting, self._settled = self._waiting, [], 0
+        if generation == self._generation:
+            self._settle()
+
+    def open_for_breeding(self, generation: int) -> None:
+        """The same for a trial that may be behind the open generation."""
+        self.open(max(generation, self._generation))
+
+    def add(self, member: Member, generation: int | None) -> None:
+        (self._waiting if generation == self._generation else self._newcomers).append(member)
+        # A long history from elsewhere is ranked in pieces, as fronts take quadratic time.
+        keep = max(_ELITE, 2 * self._algorithm.population_size)
+        if len(self._newcomers) > 4 * keep:
+            self.joined += len(self._newcomers) - self._settled - keep
+            self._newcomers, self._settled = distinct(rank(self._newcomers))[:keep], 0
+
+    def _settle(self) -> None:
+        news = self._newcomers[self._settled :]
+        if not news:
+            return
+        self._settled = len(self._newcomers)
+        self.joined += len(news)
+        self._recent.extend(news)
+        self.elite = rank(distinct(self.elite + news))[:_ELITE]
+        make_rng = functools.partial(self._randomness.for_survival, self._generation)
+        judge = Judge(self._recent, self.calendar.start_of(self._generation), make_rng)
+        self.population = self._algorithm.survive(self._previous, list(self._newcomers), judge)

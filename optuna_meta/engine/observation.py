@@ -1,0 +1,53 @@
+"""A trial's parameters as numbers, and the key under which two configurations are the same."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from optuna.distributions import CategoricalDistribution
+from optuna.trial import FrozenTrial
+
+from optuna_meta.engine.ranges import Range, axes_of
+from optuna_meta.engine.record import read_record
+
+type Key = tuple[tuple[str, ...], bytes]
+"""The sorted names of the active parameters, and their values."""
+
+
+def key_of(values: Mapping[str, float]) -> Key:
+    names = tuple(sorted(values))
+    return names, np.array([values[name] for name in names], dtype=float).tobytes()
+
+
+@dataclass(slots=True, eq=False)
+class Observation:
+    """What a trial asked for and what it got."""
+
+    ranges: dict[str, Range]
+    values: dict[str, float]
+    whole: bool = True
+    """False if the trial may have been cut off between two suggest calls."""
+
+    @classmethod
+    def of(cls, trial: FrozenTrial) -> Self:
+        # Sorted, because gRPC scrambles the order; both keys, because a read can be torn.
+        names = sorted(trial.params.keys() & trial.distributions.keys())
+        ranges = {name: Range.of(trial.distributions[name]) for name in names}
+        given = [
+            _choice_index(trial, name) if allowed.choices else trial.params[name]
+            for name, allowed in ranges.items()
+        ]
+        values = axes_of(tuple(ranges.values())).as_given(given)
+        return cls(ranges, dict(zip(names, values, strict=True)))
+
+
+def _choice_index(trial: FrozenTrial, name: str) -> float:
+    distribution, value = trial.distributions[name], trial.params[name]
+    assert isinstance(distribution, CategoricalDistribution)
+    # Optuna stores the first equal choice, so that True reads back as 1. The claim tells which.
+    record = read_record(trial)
+    claimed = round(record["claim"].get(name, -1)) if record else -1
+    if 0 <= claimed < len(distribution.choices) and distribution.choices[claimed] == value:
+        return claimed
+    return distribution.to_internal_repr(value)

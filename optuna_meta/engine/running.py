@@ -1,0 +1,56 @@
+"""What an unfinished trial has taken, or is about to take."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Self
+
+from optuna.trial import FrozenTrial
+
+from optuna_meta.engine.observation import Key, Observation, key_of
+from optuna_meta.engine.ranges import axes_of
+from optuna_meta.engine.record import read_record
+from optuna_meta.engine.space import Space
+
+
+@dataclass(frozen=True, slots=True)
+class Running:
+    """A running or waiting trial: its parameters so far, its claim, and what was enqueued."""
+
+    seen: Observation
+    claim: dict[str, float]
+    enqueued: dict[str, Any]
+    _keys: frozenset[Key]
+
+    @classmethod
+    def of(cls, trial: FrozenTrial, before: Self | None) -> Self:
+        record = read_record(trial)
+        claim = record["claim"] if record else {}
+        unchanged = before and len(before.seen.values) == len(trial.params)
+        if before and unchanged and before.claim == claim and not before.is_blank:
+            return before  # dead trials stay for ever, and must cost next to nothing
+        seen = Observation.of(trial) if trial.params else Observation({}, {})
+        seen.whole = False
+        keys = frozenset(key_of(values) for values in (seen.values, claim) if values)
+        return cls(seen, claim, trial.system_attrs.get("fixed_params", {}), keys)
+
+    @property
+    def is_blank(self) -> bool:
+        return not self._keys and not self.enqueued
+
+    def keys(self, space: Space) -> frozenset[Key]:
+        if self.enqueued and not self.claim:
+            return self._keys | {key_of(as_values(self.enqueued, space))}
+        return self._keys
+
+
+def as_values(params: Mapping[str, Any], space: Space) -> dict[str, float]:
+    """The user's parameters as numbers, less those that the space does not know."""
+    values: dict[str, float] = {}
+    for name in params.keys() & space.rules.keys():
+        frame, value = space.rules[name].frame, params[name]
+        if frame.choices and str(value) in frame.choices:
+            values[name] = frame.choices.index(str(value))
+        elif not frame.choices and isinstance(value, Real):
+            [values[name]] = axes_of((frame,)).as_given([float(value)])
+    return values

@@ -1,0 +1,100 @@
+"""The search space: one gene for each parameter, and the configuration that genes lead to."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from optuna_meta.engine.arrays import Floats, Ints
+from optuna_meta.engine.observation import Key
+from optuna_meta.engine.ranges import DORMANT, Range, axes_of
+from optuna_meta.engine.rule import Rule
+
+
+class Space:
+    """Columns are sorted by name, so that they do not depend on what was seen first.
+
+    Args:
+        rules: Each parameter's rule, parents before children.
+        pins: Values that are already decided for the trial at hand.
+    """
+
+    def __init__(self, rules: dict[str, Rule], pins: Mapping[str, float] | None = None) -> None:
+        self.rules = rules
+        self.names = tuple(sorted(rules))
+        self.frames = tuple(rules[name].frame for name in self.names)
+        self.axes = axes_of(self.frames)
+        self._column = {name: index for index, name in enumerate(self.names)}
+        self._pins = {self._column[name]: value for name, value in (pins or {}).items()}
+        self._conditional = [name for name, rule in rules.items() if not rule.is_plain]
+        self.is_plain = not self._conditional
+
+    def given(self, ranges: Mapping[str, Range], pins: Mapping[str, float]) -> Space:
+        """The space for a trial that is known to ask for these ranges and to get these values."""
+        if not ranges and not pins:
+            return self
+        certain = {name: Rule.always(allowed) for name, allowed in ranges.items()}
+        return Space(self.rules | certain, pins)
+
+    def row(self, values: Mapping[str, float], missing: float = DORMANT) -> Floats:
+        return np.array([values.get(name, missing) for name in self.names], dtype=float)
+
+    def express(self, genes: Floats) -> Floats:
+        """The configuration that each row of genes leads to, with dormant values marked."""
+        values = self.axes.snap(genes)
+        for column, value in self._pins.items():
+            values[:, column] = value
+        for name in self._conditional:
+            column = self._column[name]
+            for allowed, rows in self._branches(self.rules[name], values):
+                if allowed is None:
+                    values[rows, column] = DORMANT
+                elif allowed != self.frames[column] and column not in self._pins:
+                    axes = axes_of((allowed,))
+                    values[rows, column] = axes.snap(axes.fold(genes[rows, column]))
+        return values
+
+    def key(self, values: Floats) -> Key:
+        if self.is_plain:
+            return self.names, values.tobytes()
+        active = values != DORMANT
+        return tuple(itertools.compress(self.names, active.tolist())), values[active].tobytes()
+
+    def ranges(self, values: Mapping[str, float]) -> dict[str, Range | None]:
+        """The range that a configuration is expected to ask for, for each parameter."""
+        expected: dict[str, Range | None] = dict(zip(self.names, self.frames, strict=True))
+        for name in self._conditional:
+            rule = self.rules[name]
+            [expected[name]] = rule.predict([rule.condition(values)])
+        return expected
+
+    def configurations(self, limit: int) -> Floats:
+        """Every configuration, or ``limit`` different ones if there are more."""
+        values = np.full((1, len(self.names)), DORMANT)
+        for name, rule in self.rules.items():
+            column, parts = self._column[name], []
+            for allowed, rows in self._branches(rule, values):
+                if allowed is None or column in self._pins:
+                    options = np.array([self._pins[column] if allowed else DORMANT])
+                else:
+                    options = allowed.listed(limit)
+                stems = values[rows[: math.ceil(limit / len(options))]]
+                part = np.repeat(stems, len(options), axis=0)
+                part[:, column] = np.tile(options, len(stems))
+                parts.append(part)
+            values = np.concatenate(parts)[:limit]
+        return values
+
+    def _branches(self, rule: Rule, values: Floats) -> Iterator[tuple[Range | None, Ints]]:
+        """The rows, grouped by the range that the rule gives them."""
+        parents = values[:, [self._column[parent] for parent in rule.parents]]
+        if len(rule.parents) == 1:  # the usual case, and many times faster without `axis`
+            distinct, which = np.unique(parents[:, 0], return_inverse=True)
+        else:
+            distinct, which = np.unique(parents, axis=0, return_inverse=True)
+        conditions = [tuple(row) for row in distinct.reshape(len(distinct), -1).tolist()]
+        codes: dict[Range | None, int] = {}
+        code = np.array([codes.setdefault(r, len(codes)) for r in rule.predict(conditions)])[which]
+        for allowed, index in codes.items():
+            yield allowed, np.flatnonzero(code == index)
