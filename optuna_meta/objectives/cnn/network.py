@@ -48,7 +48,7 @@ def build_network(
     network = nn.Sequential(*layers).to_empty(device=generator.device)
     for layer in network:
         if isinstance(layer, nn.Conv2d | nn.Linear):
-            nn.init.xavier_uniform_(layer.weight, generator=generator)
+            nn.init.kaiming_uniform_(layer.weight, generator=generator)
             layer.get_parameter("bias").data.zero_()
         elif isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
             layer.reset_parameters()
