@@ -1,0 +1,8 @@
+"""Tune a model, compare samplers, or reproduce a paper, each in one call."""
+
+lazy from optuna_meta.studies.comparing import compare
+lazy from optuna_meta.studies.comparison import Comparison
+lazy from optuna_meta.studies.reproduction import plan_reproduction, reproduce
+lazy from optuna_meta.studies.tuning import Tuning, tune
+
+__all__ = ["Comparison", "Tuning", "compare", "plan_reproduction", "reproduce", "tune"]
