@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 _NO_NUMBER = {"", "?", "-", "--", ".", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
 _NO_NUMBER |= {"\N{EN DASH}", "\N{EM DASH}", "#div/0!", "#value!"}
 _MOSTLY = 0.9  # A column with this share of numbers is numeric, and the rest are mistakes.
-_DATE_FORMATS = ("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%Y/%m/%d", "%d-%b-%Y")
+_DATE_FORMATS = ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%Y/%m/%d"]
+_DATE_FORMATS += ["%d-%b-%Y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"]
 
 
 def _number_pattern(mark: str, grouping: str) -> re.Pattern[str]:
@@ -31,6 +32,19 @@ def _number(text: str, mark: str) -> float:
         return np.nan
     digits = text.translate(_DIGITS_ONLY[mark])
     return float(digits + "e-2" if text.endswith("%") else digits)
+
+
+def is_number(text: str) -> bool:
+    """Whether the text is a number under either decimal mark."""
+    return any(pattern.fullmatch(text) for pattern in _NUMBER.values())
+
+
+def is_unambiguous(column: pd.Series[Any]) -> bool:
+    """Whether pandas read numbers that cannot all be like 1.234, which may mean 1234."""
+    if column.dtype.kind not in "if":
+        return False
+    size = column.abs()
+    return bool(((size >= 1000) | size.between(0, 1, "neither") | (size.round(3) < size)).any())
 
 
 class _Column:
@@ -86,11 +100,11 @@ class _Column:
 
     def labels(self) -> pd.Series[Any]:
         """Return a target's text, where merging 'a' with 'A' could merge two real classes."""
-        folded = pd.Index(self.texts).str.casefold()
+        folded = pd.Index(self.texts).str.casefold().str.removesuffix(".")
         if (clashes := folded.duplicated()).any():
             raise ValueError(
-                f"{self._first(clashes)} differs from another label only in letter case. "
-                "Spell them alike, or rename one if they are two classes."
+                f"{self._first(clashes)} differs from another label only in letter case or a "
+                "full stop. Spell them alike, or rename one if they are two classes."
             )
         return self.categories()
 
@@ -116,16 +130,20 @@ def parse_columns(
     cells: pd.DataFrame, target: str, decimal: str | None, separator: str
 ) -> pd.DataFrame:
     """Return the columns as numbers, dates or text, less those that are wholly empty."""
-    columns = [_Column(column) for _, column in cells.items()]
+    given = [column for _, column in cells.items()]
+    columns = {i: _Column(column) for i, column in enumerate(given) if column.dtype == "category"}
     # Columns that can be read only one way settle those like 1.234, which can be read in two.
-    seen = {mark for column in columns if len(column.marks) == 1 for mark in column.marks}
+    seen = {mark for column in columns.values() if len(column.marks) == 1 for mark in column.marks}
     if decimal is None and len(seen) == 1:
         [decimal] = seen
     elif decimal is None and separator == ",":
         decimal = "."
 
     parsed: list[pd.Series[Any]] = []
-    for column in columns:
+    for i, cell_column in enumerate(given):
+        if (column := columns.get(i)) is None:
+            parsed.append(cell_column)
+            continue
         name = str(column.cells.name)
         if name != target and not any(column.texts):
             continue

@@ -2,6 +2,8 @@
 
 import csv
 import unicodedata
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,7 +11,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from optuna_meta.objectives.checks import check_choice, hint
-from optuna_meta.objectives.csv_cells import parse_columns
+from optuna_meta.objectives.csv_cells import is_number, is_unambiguous, parse_columns
 from optuna_meta.objectives.uci import Labelled
 
 MAX_BYTES = 2 * 10**9
@@ -23,7 +25,9 @@ class _Header(NamedTuple):
     names: list[str]
 
 
-def read_csv(path: Path, target: object, encoding: str, decimal: str | None) -> Labelled:
+def read_csv(
+    path: Path, target: object, encoding: str, decimal: str | None, ignore: Sequence[str] = ()
+) -> Labelled:
     """Return the file's features and target, indexed by row number."""
     if not isinstance(target, str) or not target.strip():
         raise ValueError(f"{path} needs a target: the name of the column to predict.")
@@ -33,8 +37,13 @@ def read_csv(path: Path, target: object, encoding: str, decimal: str | None) -> 
         raise ValueError(f"{path} is larger than the limit of {MAX_BYTES / 1e9:g} GB.")
     try:
         header = _find_header(path, target, encoding)
-        cells = _read_cells(path, header, encoding)
         target = next(name for name in header.names if _folded(name) == _folded(target))
+        mark = decimal or ("," if header.separator == ";" else ".")
+        cells = _read_cells(path, header, encoding, mark, target)
+        for name in set(ignore) & set(header.names) - {target}:
+            cells[name] = 0.0  # The caller drops it, so nothing in it is a fault.
+        if (cells.select_dtypes("number") % 1 > 0).any(axis=None):
+            decimal = mark
         frame = parse_columns(cells, target, decimal, header.separator)
     except UnicodeError as error:
         raise ValueError(
@@ -51,7 +60,7 @@ def _folded(text: str) -> str:
 
 
 def _find_header(path: Path, target: str, encoding: str) -> _Header:
-    """The header is the widest early row that names the target, under any separator."""
+    """The header is the early row with most words that names the target, under any separator."""
     with path.open(encoding=encoding, newline="") as file:
         lines = [line.removeprefix("\ufeff") for line in islice(file, _LINES_SEARCHED)]
     rows = [
@@ -65,7 +74,6 @@ def _find_header(path: Path, target: str, encoding: str) -> _Header:
     if not rows:
         raise ValueError("found no columns separated by commas, semicolons, tabs or bars.")
     naming = [row for row in rows if _folded(target) in map(_folded, row.names)]
-    # Decimal commas can cut a row of data into more pieces than the header has.
     header = max(naming or rows, key=lambda row: sum(name[:1].isalpha() for name in row.names))
     if not naming:
         raise ValueError(f"no column is named {target!r}. {hint(target, header.names)}")
@@ -74,25 +82,40 @@ def _find_header(path: Path, target: str, encoding: str) -> _Header:
     return header
 
 
-def _read_cells(path: Path, header: _Header, encoding: str) -> pd.DataFrame:
-    """Return the named columns' text as categories, so that each value is parsed once."""
-    cells = pd.read_csv(
+def _read_cells(path: Path, header: _Header, encoding: str, mark: str, target: str) -> pd.DataFrame:
+    """Return features that are plainly numbers as floats, and all other columns as text.
+
+    Pandas parses numbers far faster than `parse_columns`, which reads each distinct text.
+    """
+    read: Callable[..., pd.DataFrame] = partial(  # type: ignore[assignment]
+        pd.read_csv,
         path,
         sep=header.separator,
         encoding=encoding,
-        header=None,
+        header=None,  # Read as data, the header sets the width that no row may exceed.
         skiprows=header.row - 1,
-        dtype="category",
-        na_filter=False,
         skip_blank_lines=False,
         skipinitialspace=True,
+        keep_default_na=False,
     )
+    gaps = {
+        i: ["", "?", "NA", "NaN", *([] if is_number(name) else [name])]
+        for i, name in enumerate(header.names)
+    }
+    cells = read(na_values=gaps, decimal=mark, low_memory=False)
+    as_text = [
+        i for i, name in enumerate(header.names) if name == target or not is_unambiguous(cells[i])
+    ]
+    for i, column in read(usecols=as_text, dtype="category", na_filter=False).items():
+        cells[i] = _tidied(column)
     cells.index += header.row
-    cells = pd.DataFrame({i: _tidied(column) for i, column in cells.items()})
-    is_header = (cells == cells.iloc[0]).all(axis=1)  # Joined files repeat it.
-    # An unnamed column is a row index or a margin note.
-    cells = cells.set_axis(header.names, axis=1).loc[~is_header, [*map(bool, header.names)]]
-    return cells.loc[(cells != "").any(axis=1)]
+
+    is_empty = cells.isna() | (cells == "")
+    # Joined files repeat the header, whose names read as NaN above a column of floats.
+    is_header = (cells.isna() | (cells == cells.iloc[0])).all(axis=1)
+    is_named = [*map(bool, header.names)]  # The others are a row index or margin notes.
+    is_data = ~is_header & ~is_empty.loc[:, is_named].all(axis=1)
+    return cells.set_axis(header.names, axis=1).loc[is_data, is_named]
 
 
 def _tidied(column: pd.Series[Any]) -> pd.Series[Any]:

@@ -36,7 +36,7 @@ def load_table(
     """Read, check and encode a built-in table, a CSV file, a DataFrame or an array."""
     if task is not None:
         check_choice("task", task, ("classification", "regression"))
-    frame, labels = _labelled(data, target, csv_options)
+    frame, labels = _labelled(data, target, csv_options | {"ignore": ignore})
     names = [str(name) for name in frame.columns]
     for name in ignore:
         check_choice("column to ignore", name, names)

@@ -38,6 +38,7 @@ SAVED = {
     "repeated header": f"{CLEAN}{HEADER}\n",
     "thousands": FRAME.to_csv(index=False, float_format="{:,.2f}".format),
     "american dates": FRAME.to_csv(index=False, date_format="%m/%d/%Y"),
+    "month names": FRAME.to_csv(index=False, date_format="%d %b %Y"),
     "question marks": FRAME.assign(rooms=FRAME.rooms.astype(object).fillna("?")).to_csv(),
 }
 
@@ -97,6 +98,7 @@ def test_numbers(text, decimal, expected, saved):
         ("Title\nx,label\n1,a\n\n2,\n3,b", "empty in row 5"),
         ("x,label\n1,a\n2,5,b", "line 3"),
         ("x,label\n1,yes\n2,no\n3,Yes", "only in letter case"),
+        ("x,label\n1,yes\n2,no\n3,yes.", "'yes.' in row 4.* full stop"),
         ("x;label\n1.234;a\n999;b", "'1.234' in row 2, column 'x', .* Set decimal"),
         ("x,label\n01/02/2024,a\n03/04/2024,b", "day or the month"),
         ("x,label\n" + "1,a\n" * 20 + "1O,b", "'1O' in row 22, column 'x', is not a number"),
@@ -105,6 +107,18 @@ def test_numbers(text, decimal, expected, saved):
 def test_a_faulty_or_ambiguous_file_is_refused_with_the_cause(text, message, saved):
     with pytest.raises(ValueError, match=message):
         RandomForestObjective(saved(text), "label")
+
+
+def test_cells_that_equal_their_columns_names_are_data(saved):
+    features, target = read_csv(saved("0,x,spam\n0,0.5,spam\n0.5,,ham\n"), "spam", "utf-8", None)
+    np.testing.assert_array_equal(features, [[0, 0.5], [0.5, np.nan]])
+    assert target.tolist() == ["spam", "ham"]
+
+
+def test_an_ignored_column_may_hold_anything(saved):
+    path = saved(FRAME.assign(code=[*range(59), "C59"]).to_csv())
+    objective = RandomForestObjective(path, "qualité", ignore=["code"])
+    assert objective.describe() == RandomForestObjective(FRAME, "qualité").describe()
 
 
 def test_a_missing_file_or_target_is_named(saved, tmp_path):
