@@ -14,6 +14,7 @@ type RunsBySampler = Mapping[str, Sequence[Run]]
 
 _POINTS = 150
 _LOG_SCALE_RATIO = 30
+_UNEVEN_TIME_RATIO = 5
 _EARLY_SHARE = 0.1
 
 
@@ -29,15 +30,19 @@ def curves_by_trial(samplers: RunsBySampler, order: Sequence[str]) -> go.Figure:
 
 def curves_by_time(samplers: RunsBySampler, order: Sequence[str]) -> go.Figure:
     """The best score so far against time, from when every seed has a result."""
+    ends = [max(run.clock[-1] for run in runs) for runs in samplers.values()]
+    is_uneven = max(ends) > _UNEVEN_TIME_RATIO * min(ends)
 
     def curves(runs: Sequence[Run]) -> tuple[Floats, Floats]:
         start, end = (max(run.clock[index] for run in runs) for index in (0, -1))
-        times = np.linspace(start, end, _POINTS)
+        spaced = np.geomspace if is_uneven and start > 0 else np.linspace
+        times = np.maximum(spaced(start, end, _POINTS), start)
         return times, np.array(
             [run.best_so_far[np.searchsorted(run.clock, times, "right") - 1] for run in runs]
         )
 
-    return _curves(samplers, order, curves, "Best so far, by time", "Seconds")
+    drawn = _curves(samplers, order, curves, "Best so far, by time", "Seconds")
+    return drawn.update_xaxes(type="log" if is_uneven else "linear")
 
 
 def final_scores(samplers: RunsBySampler, order: Sequence[str]) -> go.Figure:

@@ -19,7 +19,7 @@ _SQLITE_PATIENCE_SECONDS = 120
 def redact(text: str, *, is_one_word: bool = False) -> str:
     """Hide the passwords in any URLs. In one word of a command, they may hold spaces."""
     space = "" if is_one_word else r"\s"
-    text = re.sub(rf"(:/+[^:/\s]*:)(?![/\\])[^\n{space}]*@", r"\1***@", text)
+    text = re.sub(rf"(://[^:/\s]*:)[^\n{space}]*@", r"\1***@", text)
     return re.sub(rf"(?i)((?:password|passwd|pwd)(?:=|%3D))[^&;\n{space}]*", r"\1***", text)
 
 

@@ -29,7 +29,8 @@ def plain(text: str) -> str:
 
 def figure(traces: list[dict[str, Any]], title: str, x: str, y: str, **layout: Any) -> go.Figure:
     """A figure with no template, which would be most of its size in a storage."""
-    axis = {"automargin": True, "zeroline": False, "exponentformat": "power"}
+    axis = {"automargin": True, "zeroline": False, "minorloglabels": "complete"}
+    axis["exponentformat"] = "power"
     base = {
         "template": "none",
         "title": {"text": plain(title), "x": 0.01},

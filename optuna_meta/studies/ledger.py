@@ -25,10 +25,6 @@ _MOST_RERUNS = 3
 _DIFFERENCES_SHOWN = 4
 
 
-class TakenOverError(RuntimeError):
-    """A newer run has claimed the study."""
-
-
 def is_evaluation(trial: FrozenTrial) -> bool:
     """Whether it completed, was pruned, or failed in the objective."""
     if trial.state == TrialState.FAIL:
@@ -132,6 +128,7 @@ class Ledger:
 
     def start(self, ticket: int, owner: str, interrupted: FrozenTrial | None) -> Trial:
         """Spend a ticket on the trial that already holds it, or else on a new one."""
+        self._check_owner(owner)
         if interrupted and interrupted.user_attrs.get(RERUNS, 0) >= _MOST_RERUNS:
             self._drop(interrupted, TrialState.FAIL)  # it may be what kills the workers
             interrupted = None
@@ -142,9 +139,12 @@ class Ledger:
             trial = self.study.ask()
             trial.set_user_attr(TICKET, ticket)
         # Write, then read: either a newer run sees this ticket, or this sees the newer run.
-        if self.attrs.get(OWNER) != owner:
-            raise TakenOverError(f"Another run has taken over the study {self.cell.name!r}.")
+        self._check_owner(owner)
         return trial
+
+    def _check_owner(self, owner: str) -> None:
+        if self.attrs.get(OWNER) != owner:
+            raise RuntimeError(f"Another run has taken over the study {self.cell.name!r}.")
 
     def _drop(self, trial: FrozenTrial, state: TrialState) -> None:
         with suppress(UpdateFinishedTrialError):

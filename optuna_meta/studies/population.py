@@ -91,6 +91,8 @@ def plot_operators(study: Study, *, target: Target | None = None) -> go.Figure:
         "x": [plain(operator) for operator in made],
         "y": [improved[operator] for operator in made],
         "text": [f"{improved[operator]} of {count} trials" for operator, count in made.items()],
+        "textposition": "outside",
+        "cliponaxis": False,
         "marker": {"color": color(0)},
     }
     return figure([bars], "Improvements by operator", "Operator", "New best scores")

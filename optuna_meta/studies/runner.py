@@ -16,6 +16,7 @@ from optuna_meta.objectives.checks import check_integer
 from optuna_meta.studies.cells import Cell
 from optuna_meta.studies.database import Location, connected, locate
 from optuna_meta.studies.executors import Parcel, open_pool, run_parcel
+from optuna_meta.studies.interrupts import Interrupts
 from optuna_meta.studies.ledger import Ledger
 from optuna_meta.studies.runs import Run
 from optuna_meta.studies.worker import Job, Share, quiet
@@ -52,6 +53,7 @@ class Runner:
         runs: dict[Cell, Run] = {}
         with ExitStack() as stack:
             stack.enter_context(quiet())
+            interrupts = stack.enter_context(Interrupts())
             location = None if self.storage is None else locate(self.storage)
             books = _Books(stack.enter_context(connected(location)) if location else None, cells)
             stack.callback(books.release_all)  # after the workers are gone
@@ -59,10 +61,15 @@ class Runner:
             shares = books.claim(pool.size if self.split else 1)
             jobs = [Job(group, location, not self.split) for group in self._grouped(shares)]
             stack.enter_context(bar := books.progress_bar(self.progress))
+
+            def advance(count: int = 1) -> None:
+                bar.update(count)
+                interrupts.check()
+
             finished = (
-                _in_pool(pool.executor, jobs, pool.size, books, bar)
+                _in_pool(pool.executor, jobs, pool.size, books, advance)
                 if pool.executor
-                else (each for job in jobs for each in job.run(bar.update))
+                else (each for job in jobs for each in job.run(advance))
             )
             concluded = [(cell, None) for cell in cells if cell not in books.shares_left]
             for cell, run in itertools.chain(concluded, finished):
@@ -144,9 +151,9 @@ class _Books:
 
 
 def _in_pool(
-    executor: Executor, jobs: list[Job], size: int, books: _Books, bar: tqdm
+    executor: Executor, jobs: list[Job], size: int, books: _Books, advance: Callable[[int], None]
 ) -> Iterator[tuple[Cell, Run | None]]:
-    waiting = iter(jobs)
+    waiting, counted = iter(jobs), sum(books.done.values())
     running: dict[Future[list[Run | None]], Job] = {}
     while True:
         # A few at a time, since each may carry a copy of the user's data.
@@ -158,7 +165,7 @@ def _in_pool(
         for future in done:
             cells = [share.cell for share in running.pop(future).shares]
             yield from zip(cells, future.result(), strict=True)
-        if not bar.disable:
-            for cell in {share.cell for job in running.values() for share in job.shares}:
-                books.poll(cell)
-            bar.update(sum(books.done.values()) - bar.n)
+        for cell in {share.cell for job in running.values() for share in job.shares}:
+            books.poll(cell)
+        before, counted = counted, sum(books.done.values())
+        advance(counted - before)

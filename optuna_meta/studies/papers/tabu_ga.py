@@ -33,7 +33,7 @@ def _rivals(sweep: int) -> dict[str, SamplerFactory]:
         "random": RandomSampler,
         "annealing": partial(AnnealingSampler, allow_repeats=True),
         "tpe": TPESampler,
-        "cmaes": partial(CmaEsSampler, popsize=10, sigma0=0.2),
+        "cmaes": partial(CmaEsSampler, popsize=10),
     }
 
 
