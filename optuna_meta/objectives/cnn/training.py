@@ -14,6 +14,7 @@ from torch.nn import functional
 
 from optuna_meta.objectives.cnn.images import Images
 from optuna_meta.objectives.cnn.network import build_network
+from optuna_meta.objectives.cnn.optimizer import FusedAdam
 from optuna_meta.objectives.cnn.plan import Fidelity, Plan
 
 type Rows = NDArray[np.intp]
@@ -73,12 +74,7 @@ class Training:
         generator = torch.Generator(hardware.device).manual_seed(seed)
         _, side, _, channels = images.pixels.shape
         self.network = build_network(plan, channels, side, len(images.classes), generator)
-        self.optimizer = torch.optim.Adam(
-            self.network.parameters(),
-            plan.learning_rate,
-            weight_decay=plan.weight_decay,
-            fused=True,
-        )
+        self._optimizer = FusedAdam(self.network.parameters(), plan.weight_decay)
         self.model_size = sum(weights.numel() for weights in self.network.parameters())
         self.accuracies: list[float] = []
         self.steps = 0
@@ -122,11 +118,8 @@ class Training:
         # Batch norm cannot train on a last batch of one image.
         for first in range(0, len(rows) - plan.batch_norm, plan.batch_size):
             decay = plan.decay_per_100_steps ** (self.steps // 100)
-            self.optimizer.param_groups[0]["lr"] = plan.learning_rate * decay
-            self.optimizer.zero_grad()
             loss = self._loss(*self._predict(rows[first : first + plan.batch_size]))
-            torch.autograd.backward(loss)
-            self.optimizer.step()
+            self._optimizer.step(loss, plan.learning_rate * decay)
             total_loss += loss.detach()
             self.steps += 1
             if self.steps == last_step:
