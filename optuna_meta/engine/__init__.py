@@ -4,8 +4,9 @@ from optuna_meta.engine.algorithm import Brood, Turn
 from optuna_meta.engine.arrays import Floats, Ints
 from optuna_meta.engine.checks import check_choice, check_float, check_int
 from optuna_meta.engine.cube import Cube
+from optuna_meta.engine.judge import Judge
 from optuna_meta.engine.member import Member
-from optuna_meta.engine.ranking import Judge, distinct
+from optuna_meta.engine.ranking import distinct
 from optuna_meta.engine.sampler import PopulationSampler
 
 __all__ = [

@@ -8,8 +8,8 @@ import numpy as np
 
 from optuna_meta.engine.arrays import Floats, Ints
 from optuna_meta.engine.cube import Cube
+from optuna_meta.engine.judge import Judge
 from optuna_meta.engine.member import Member
-from optuna_meta.engine.ranking import Judge
 from optuna_meta.engine.schedule import Schedule
 from optuna_meta.engine.space import Space
 
@@ -23,7 +23,8 @@ class Brood:
         operator: What made them, as shown in the ``meta:operator`` attr: one name, or one each.
         parents: The members that they were bred from. A member that the child may replace goes
             first.
-        picks: For each candidate, its parents' positions in ``parents``, if these differ.
+        picks: For each candidate, its parents' positions in ``parents``, if these differ; -1
+            for none.
     """
 
     genes: Floats
@@ -35,7 +36,9 @@ class Brood:
         """A candidate's operator, and the trial numbers of its parents."""
         picks = range(len(self.parents)) if self.picks is None else self.picks[row].tolist()
         operator = self.operator if isinstance(self.operator, str) else self.operator[row]
-        return operator, list(dict.fromkeys(self.parents[pick].number for pick in picks))
+        return operator, list(
+            dict.fromkeys(self.parents[pick].number for pick in picks if pick >= 0)
+        )
 
 
 @dataclass(slots=True)

@@ -12,6 +12,7 @@ from optuna_meta.engine.history import Taken
 from optuna_meta.engine.ranges import DORMANT
 from optuna_meta.engine.space import Space
 
+NEAREST, _REPEAT = "nearest untried", "repeat"
 _FIRST_BROOD = 8
 _LARGE_BROOD = 256
 _NUDGES = (0.02, 0.1, 0.4)  # widths, as shares of the range
@@ -25,7 +26,10 @@ class Choice:
     values: Floats
     operator: str
     parents: list[int]
-    is_repeat: bool = False
+
+    @property
+    def is_repeat(self) -> bool:
+        return self.operator == _REPEAT
 
 
 def choose(
@@ -56,9 +60,8 @@ def choose(
     rarest = listed[counts == counts.min()]
     completed = np.where(rarest == DORMANT, wish.genes, rarest)
     nearest = cube.distance(space.axes.to_unit(completed), space.axes.to_unit(wish.genes)).argmin()
-    is_repeat = bool(counts.min())
-    operator = "repeat" if is_repeat else "nearest untried"
-    return Choice(completed[nearest], rarest[nearest], operator, wish.parents, is_repeat)
+    operator = _REPEAT if counts.min() else NEAREST
+    return Choice(completed[nearest], rarest[nearest], operator, wish.parents)
 
 
 def is_used_up(space: Space, cube: Cube, taken: Taken) -> bool:

@@ -33,11 +33,13 @@ class Cube:
         return self._axes.to_unit(self._axes.snap(self._axes.from_unit(genes)))
 
     def shift(self, genes: Floats, step: Floats) -> Floats:
-        """Add a step. A categorical is drawn anew instead, the more likely the longer its step."""
+        """Add a step. A categorical is drawn anew instead: surely so, for half the range."""
         if not self._any_unordered:
             return genes + step
         shape = np.broadcast_shapes(genes.shape, step.shape)
-        redrawn = np.where(self._rng.random(shape) < np.abs(step), self._rng.random(shape), genes)
+        redrawn = np.where(
+            self._rng.random(shape) < 2 * np.abs(step), self._rng.random(shape), genes
+        )
         return np.where(self.unordered, redrawn, genes + step)
 
     def toward(self, genes: Floats, target: Floats, share: Floats | float) -> Floats:

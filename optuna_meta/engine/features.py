@@ -5,6 +5,8 @@ import numpy as np
 from optuna_meta.engine.arrays import Floats
 from optuna_meta.engine.space import Space
 
+_CHOICE_WEIGHT = 0.35  # two choices then lie half a range apart
+
 
 class Features:
     """One feature for an ordered gene, and one for each choice of a categorical that was seen.
@@ -20,8 +22,9 @@ class Features:
         unordered = space.axes.unordered
         self._ordered = np.flatnonzero(~unordered)
         self._choices = np.where(unordered, space.axes.levels, 1.0)
-        genes, choices = [], []
-        for gene in np.flatnonzero(unordered):
+        genes: list[int] = []
+        choices: list[float] = []
+        for gene in np.flatnonzero(unordered).tolist():
             seen = np.unique(np.floor(unit[:, gene] * self._choices[gene]))
             # The last feature stands for any choice that was not seen.
             choices += [*seen[~np.isnan(seen)], -1]
@@ -39,4 +42,4 @@ class Features:
         rest = np.flatnonzero(self._seen < 0)
         matched = np.add.reduceat(hot, np.append(0, rest[:-1] + 1), axis=1)
         hot[:, rest] = ~np.isnan(chosen[:, rest]) - matched
-        return np.hstack([ordered, hot * 0.5**0.5])
+        return np.hstack([ordered, hot * _CHOICE_WEIGHT])

@@ -1,6 +1,7 @@
 """A small Gaussian process: a Matérn 5/2 kernel with one length scale for each parameter."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 lazy from scipy.linalg import lapack
@@ -8,98 +9,127 @@ lazy from scipy.optimize import minimize
 
 from optuna_meta.engine.arrays import Floats, Ints
 
-_NOISE_PRIOR = (
-    math.log(1e-3),
-    2.5,
-)  # mean and deviation of the logarithm
-_SCALE_DEVIATION = 1.0
-_FIT_STEPS = 12
+# The priors are log-normal. The length scale's median grows with the root of the dimension.
+_SCALE, _SCALE_DEVIATION = 0.25, 0.75
+_NOISE, _NOISE_DEVIATION = 1e-4, 3.0
+_LEAST_NOISE = 1e-9
+_FIT_STEPS = 7
+_SINGLE_THREADED = 2**18  # OpenBLAS starts threads for a product of more multiplications
+
+
+class Sample(NamedTuple):
+    """Where the results lie: a row of features for each, and how many trials each is a mean of."""
+
+    points: Floats
+    counts: Floats
 
 
 def prior_mean(parameters: int) -> Floats:
     """The log length scales, then the log noise, that a first fit starts from."""
-    scale = math.log(0.35 * math.sqrt(parameters))
-    return np.append(np.full(parameters, scale), _NOISE_PRIOR[0])
+    return np.log(np.append(np.full(parameters, _SCALE * math.sqrt(parameters)), _NOISE))
 
 
 class GaussianProcess:
     """The posterior for several targets that share a kernel, each with its own amplitude.
 
     Args:
-        points: One row of features for each result.
         owners: The parameter that each feature belongs to.
         hyper: The log length scales, then the log noise.
-        pending: Points whose results are still out. They shrink the variance around them.
+        pending: Points without a result. They only shrink the variance around them.
     """
 
-    def __init__(self, points: Floats, owners: Ints, hyper: Floats, pending: Floats) -> None:
-        self._weights = math.sqrt(5) * np.exp(-hyper[owners])
-        self._points = np.vstack([points, pending]) * self._weights
-        self._known, self.noise = len(points), math.exp(hyper[-1])
-        kernel = _matern(_distances(self._points, self._points))
-        self._whiten = _inverse_factor(kernel, self.noise)
+    def __init__(self, sample: Sample, owners: Ints, hyper: Floats, pending: Floats) -> None:
+        self._weights, self._noise = _weights(hyper, owners), math.exp(hyper[-1])
+        self._points = np.vstack([sample.points, pending]) * self._weights
+        self._known = len(sample.points)
+        noise = self._noise / np.append(sample.counts, np.ones(len(pending)))
+        self._whiten = _inverse_factor(_matern(_distances(self._points, self._points)), noise)
 
     def misfit(self, targets: Floats) -> Floats:
         """The negative log likelihood of each column of targets, up to a constant."""
-        return self._known / 2 * np.log(np.square(self._whitened(targets)).mean(axis=0) + 1e-300)
+        return np.asarray(self._known / 2 * np.log(_power(self._whitened(targets))))
 
     def condition(self, targets: Floats, prior: Floats) -> None:
         """Take in a column for each target, and the value to expect far from all results."""
-        self._prior = prior
-        self._targets = self._whitened(targets - prior)
-        self._amplitude = np.sqrt(np.square(self._targets).mean(axis=0)) + 1e-12
+        self._prior, self._targets = prior, self._whitened(targets - prior)
+        power = _power(self._targets)
+        self._amplitude = np.where(power > 1e-24, np.sqrt(power), 1.0)  # a constant: go and explore
 
-    def predict(self, points: Floats) -> tuple[Floats, Floats]:
-        """The mean and standard deviation of each target, without the noise."""
+    def predict(self, points: Floats, *, with_noise: bool = False) -> tuple[Floats, Floats]:
+        """The mean and the standard deviation of each target."""
         kernel = _matern(_distances(points * self._weights, self._points))
         whitened = _product(kernel, self._whiten.T)
-        mean = self._prior + whitened[:, : self._known] @ self._targets
-        variance = np.maximum(1 - np.einsum("ij,ij->i", whitened, whitened), 1e-12)
+        mean = self._prior + _product(whitened[:, : self._known], self._targets)
+        variance = np.maximum(1 - np.vecdot(whitened, whitened), 1e-12) + with_noise * self._noise
         return mean, np.sqrt(variance)[:, None] * self._amplitude
 
     def _whitened(self, targets: Floats) -> Floats:
-        return self._whiten[: self._known, : self._known] @ targets
+        return _product(self._whiten[: self._known, : self._known], targets)
 
 
-def fit(points: Floats, owners: Ints, targets: Floats, start: Floats) -> Floats:
+def fit(sample: Sample, owners: Ints, targets: Floats, start: Floats) -> Floats:
     """The most probable hyperparameters that a few steps from ``start`` reach."""
-    count, columns = targets.shape
     centre = prior_mean(len(start) - 1)
-    precision = np.append(np.full(len(start) - 1, _SCALE_DEVIATION), _NOISE_PRIOR[1]) ** -2
+    deviation = np.append(np.full(len(start) - 1, _SCALE_DEVIATION), _NOISE_DEVIATION)
 
-    def cost(hyper: Floats) -> tuple[float, Floats]:
-        scaled = points * (math.sqrt(5) * np.exp(-hyper[owners]))
-        distances, noise = _distances(scaled, scaled), math.exp(hyper[-1])
-        whiten = _inverse_factor(_matern(distances), noise)
-        inverse = _product(whiten.T, whiten)
-        solved = inverse @ targets
-        # The best amplitude of each target has a closed form.
-        power = np.einsum("ij,ij->j", targets, solved) / count + 1e-300
-        value = count / 2 * np.log(power).sum() - columns * np.log(whiten.diagonal()).sum()
-        slope = (columns * inverse - (solved / power) @ solved.T) / 2  # by the kernel's entries
-        pull = slope * (1 + distances) * np.exp(-distances) / 3
-        by_feature = 2 * (pull.sum(axis=1) @ scaled**2 - (_product(pull, scaled) * scaled).sum(0))
-        gradient = np.bincount(owners, by_feature, minlength=len(hyper))
-        gradient[-1] = slope.trace() * noise
-        offset = hyper - centre
-        return value + precision @ offset**2 / 2, gradient + precision * offset
+    def cost(standard: Floats) -> tuple[float, Floats]:
+        value, gradient = misfit_and_gradient(sample, owners, targets, hyper(standard))
+        return value + float(standard @ standard) / 2, gradient * deviation + standard
 
-    bounds = [(-6.0, 5.0)] * (len(start) - 1) + [(math.log(1e-8), math.log(10))]
-    options = {"maxiter": _FIT_STEPS, "maxfun": _FIT_STEPS + 3, "ftol": 1e-4}
-    return np.asarray(minimize(cost, start, jac=True, bounds=bounds, options=options).x)
+    def hyper(standard: Floats) -> Floats:
+        return np.asarray(centre + deviation * np.clip(standard, -8, 8))
+
+    # Not L-BFGS-B, whose triangular solves wake the BLAS threads.
+    first_step = np.eye(len(start)) / math.sqrt(len(targets))
+    result = minimize(
+        cost,
+        (start - centre) / deviation,
+        jac=True,
+        method="BFGS",
+        options={"maxiter": _FIT_STEPS, "gtol": 0.3, "hess_inv0": first_step},
+    )
+    return hyper(result.x)
+
+
+def misfit_and_gradient(
+    sample: Sample, owners: Ints, targets: Floats, hyper: Floats
+) -> tuple[float, Floats]:
+    """The negative log likelihood, with each target at its best amplitude."""
+    count, columns = targets.shape
+    scaled = (sample.points - sample.points[0]) * _weights(hyper, owners)
+    distances, noise = _distances(scaled, scaled), math.exp(hyper[-1]) / sample.counts
+    whiten = _inverse_factor(_matern(distances), noise)
+    power = _power(_product(whiten, targets))
+    value = count / 2 * np.log(power).sum() - columns * np.log(whiten.diagonal()).sum()
+
+    inverse = _product(whiten.T, whiten)
+    solved = _product(inverse, targets)
+    slope = (columns * inverse - _product(solved / power, solved.T)) / 2  # by the kernel's entries
+    pull = slope * (1 + distances) * np.exp(-distances) / 3
+    by_feature = 2 * (scaled * (pull.sum(axis=1)[:, None] * scaled - _product(pull, scaled)))
+    gradient = np.bincount(owners, by_feature.sum(axis=0), minlength=len(hyper))
+    return float(value), np.append(gradient[:-1], slope.diagonal() @ noise)
+
+
+def _weights(hyper: Floats, owners: Ints) -> Floats:
+    return np.asarray(math.sqrt(5) * np.exp(-hyper[owners]))
+
+
+def _power(whitened: Floats) -> Floats:
+    return np.asarray(np.square(whitened).mean(axis=0) + 1e-30)
 
 
 def _distances(first: Floats, second: Floats) -> Floats:
     centre = second[0]  # keeps small distances from being lost to rounding
     first, second = first - centre, second - centre
     squares = _product(first, -2 * second.T)
-    squares += np.einsum("ij,ij->i", first, first)[:, None]
-    squares += np.einsum("ij,ij->i", second, second)
+    squares += np.vecdot(first, first)[:, None]
+    squares += np.vecdot(second, second)
     return np.sqrt(np.maximum(squares, 0.0, out=squares), out=squares)
 
 
 def _matern(distances: Floats) -> Floats:
-    kernel = distances / 3
+    kernel = distances / 3  # (1 + d + d**2 / 3) * exp(-d), in place
     kernel += 1
     kernel *= distances
     kernel += 1
@@ -107,14 +137,18 @@ def _matern(distances: Floats) -> Floats:
     return kernel
 
 
-def _inverse_factor(kernel: Floats, noise: float) -> Floats:
+def _inverse_factor(kernel: Floats, noise: Floats) -> Floats:
     """The inverse of the Cholesky factor of the kernel plus noise."""
-    kernel.flat[:: len(kernel) + 1] += noise
-    factor, failed = lapack.dpotrf(kernel, lower=True)
+    kernel.flat[:: len(kernel) + 1] += noise + _LEAST_NOISE
+    factor, failed = lapack.dpotrf(kernel, lower=1)
     if failed:
         raise np.linalg.LinAlgError("The kernel is not positive definite.")
-    return np.asarray(lapack.dtrtri(factor, lower=True)[0])
+    return np.asarray(lapack.dtrtri(factor, lower=1)[0])
 
 
 def _product(first: Floats, second: Floats) -> Floats:
-    return first @ second
+    """The matrix product, in pieces so small that it leaves the other cores to the user's work."""
+    rows = max(_SINGLE_THREADED // second.size, 1)
+    if rows >= len(first):
+        return first @ second
+    return np.vstack([first[start : start + rows] @ second for start in range(0, len(first), rows)])

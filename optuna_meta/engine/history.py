@@ -45,6 +45,7 @@ class History:
         self.store = StudyStore(self._study)
         self.running: dict[int, Running] = {}
         self.fit: Fit | None = None
+        self._fitted_by = 0
         self._structure = Structure()
         self.space = self._structure.space
         self._finished: list[_Finished] = []
@@ -61,13 +62,6 @@ class History:
 
     def refresh(self) -> None:
         """Read the storage, and fold in what is new."""
-        try:
-            self._read()
-        except BaseException:
-            self._start()  # a Ctrl-C in the middle of a fold must not leave half of it behind
-            raise
-
-    def _read(self) -> None:
         while (trials := self.store.read()) is None:
             self._start()
         settled, running = self._structure.settled, {}
@@ -75,16 +69,15 @@ class History:
             record = own_record(trial)
             if record and record["algorithm"] == self.signature:
                 self._origin = record["origin"]
-            if record and (fit := record.get("fit")):
-                self.fit = fit
+            if record and "fit" in record and trial.number >= self._fitted_by:
+                self.fit, self._fitted_by = record["fit"], trial.number
             if trial.state.is_finished():
                 self._observe(trial, record)
             else:
                 running[trial.number] = Running.of(trial, self.running.get(trial.number))
         self.running = running
 
-        today = self._structure.settled
-        if today is not settled and any(today.get(name) != each for name, each in settled.items()):
+        if self._structure.settled != settled:
             self._refold()  # a range has changed, and with it which trials count
         for finished in self._finished[self._folded :]:
             self._fold(finished)

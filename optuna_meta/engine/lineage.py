@@ -3,16 +3,19 @@
 import functools
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from optuna_meta.engine.algorithm import Algorithm
+from optuna_meta.engine.judge import Judge
 from optuna_meta.engine.member import Member
 from optuna_meta.engine.randomness import Randomness
-from optuna_meta.engine.ranking import Judge, distinct, leaders, rank
+from optuna_meta.engine.ranking import distinct, leaders, rank
 from optuna_meta.engine.schedule import Calendar
 
 _ELITE = 64
 _RECENT = 32
+_RETURNING = 0.25  # members of the front, for each trial of a generation
 
 
 class Lineage:
@@ -24,6 +27,7 @@ class Lineage:
     Attributes:
         population: What the algorithm breeds from.
         elite: The best configurations that have joined, best first.
+        leaders: The best one or, with several objectives, those on the front.
         joined: How many results have joined.
     """
 
@@ -38,11 +42,8 @@ class Lineage:
         self._settled = 0  # how many of the newcomers the population reflects
         self.population: list[Any] = []
         self.elite: list[Member] = []
+        self.leaders: Sequence[Member] = []
         self.joined = 0
-
-    @property
-    def leaders(self) -> Sequence[Member]:
-        return leaders(self.elite)
 
     def open(self, generation: int) -> None:
         """Bring the population up to date for a trial of this generation."""
@@ -74,5 +75,15 @@ class Lineage:
         self._recent.extend(news)
         self.elite = rank(distinct(self.elite + news))[:_ELITE]
         make_rng = functools.partial(self._randomness.for_survival, self._generation)
-        judge = Judge(self._recent, self.calendar.start_of(self._generation), make_rng)
-        self.population = self._algorithm.survive(self._previous, list(self._newcomers), judge)
+        self.leaders = leaders(self.elite)
+        front = self.leaders if len(self.leaders) > 1 else []
+        judge = Judge(self.calendar.start_of(self._generation), self._recent, front, make_rng)
+        newcomers = self._newcomers + self._returning(front, judge)
+        self.population = self._algorithm.survive(self._previous, newcomers, judge)
+
+    def _returning(self, front: Sequence[Member], judge: Judge) -> list[Member]:
+        """A few members of the front, which is too large for a population to hold."""
+        if not front:
+            return []
+        count = judge.rng.binomial(self._algorithm.brood_size, _RETURNING)
+        return [replace(member, slot=None, parents=()) for member in judge.rank(front)[:count]]

@@ -12,7 +12,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 from optuna_meta.engine.algorithm import Brood, Turn
 from optuna_meta.engine.arrays import Floats
-from optuna_meta.engine.choice import Choice, choose, is_used_up
+from optuna_meta.engine.choice import NEAREST, Choice, choose, is_used_up
 from optuna_meta.engine.cube import Cube
 from optuna_meta.engine.history import History
 from optuna_meta.engine.observation import Observation, key_of
@@ -53,7 +53,8 @@ class Planner:
             plan = self._recorded_plan(trial)
         seen = Observation.of(trial) if trial.params else Observation({}, {})
         # From the cache, since `trial.system_attrs` costs a query.
-        fixed = wrapper_params(study) | history.running[trial.number].enqueued
+        running = history.running.get(trial.number)
+        fixed = wrapper_params(study) | (running.enqueued if running else {})
         shown = plan.choice if plan else None
         # A retry is the dead trial again, whose own claim it must not yield to.
         may_repeat = self._allow_repeats or bool(plan and plan.record["number"] != trial.number)
@@ -132,7 +133,9 @@ class Planner:
             unit[new] = self.history.randomness.spread(names, origin, trial.number - origin, size)
             genes = np.where(new, space.axes.from_unit(unit), genes)
         [values] = space.express(space.axes.fold(genes)[None])
-        choice = plan.choice and replace(plan.choice, is_repeat=False)
+        choice = plan.choice
+        if choice and choice.is_repeat:
+            choice = replace(choice, operator=NEAREST)
         return _plan(plan.record, choice, space, genes, values)
 
     def _fresh_plan(self, trial: FrozenTrial, space: Space, attempt: int) -> Plan:
@@ -142,7 +145,8 @@ class Planner:
         generation, slot = lineage.calendar.place_of(ticket)
         lineage.open_for_breeding(generation)
         rng = history.randomness.for_trial(trial.number, attempt)
-        cube, screen = Cube(space.axes, rng), Screen(history, space, trial.number, rng)
+        cube = Cube(space.axes, rng)
+        screen = Screen(history, space, trial.number, rng, repeats=self._allow_repeats)
 
         def draw(count: int) -> Brood:
             spread = history.randomness.spread(space.names, origin, ticket, size)
@@ -153,7 +157,7 @@ class Planner:
         propose, promise = draw, None
         if enough and not lineage.elite[0].has_failed:
             leaders = lineage.leaders
-            best = leaders[rng.integers(len(leaders)) if len(leaders) > 1 else 0]
+            best = leaders[int(rng.integers(len(leaders))) if len(leaders) > 1 else 0]
             elapsed = lineage.calendar.start_of(generation)
             turn = Turn(slot, elapsed, best, rng, cube, screen.promise_of_genes, space)
             propose = functools.partial(algorithm.propose, lineage.population, turn)

@@ -1,17 +1,16 @@
 """Direction, constraints, pruned and failed trials and several objectives, as one order."""
 
 import functools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from optuna_meta.engine.arrays import Floats, Ints
 from optuna_meta.engine.member import Member, Tier
-from optuna_meta.engine.schedule import Schedule
 
 
-def rank(members: Iterable[Member]) -> list[Member]:
-    """The members, best first."""
+def rank(members: Iterable[Member], rng: np.random.Generator | None = None) -> list[Member]:
+    """The members, best first. With ``rng``, room on a front is a chance to come first."""
     # Of two equals the newer goes first, so that a search can drift across a plateau.
     ordered = sorted(members, key=lambda member: (member.outcome.score, -member.number))
     if not ordered or len(ordered[0].outcome.score.losses) == 1:
@@ -20,7 +19,13 @@ def rank(members: Iterable[Member]) -> list[Member]:
     if feasible:
         losses = finite_losses(feasible)
         fronts = _fronts(losses)
-        order = np.lexsort([-_crowding(losses, fronts), fronts])
+        room = _crowding(losses, fronts)
+        if rng:
+            # A few parents chosen strictly by room would be the ends of the front every time.
+            room = np.minimum(room, room[np.isfinite(room)].max(initial=1e-9)) * rng.random(
+                len(room)
+            )
+        order = np.lexsort([-room, fronts])
         ordered[: len(feasible)] = [feasible[index] for index in order]
     return ordered
 
@@ -55,49 +60,6 @@ def bounded(values: Floats) -> Floats:
     low, high = np.nanmin(known, axis=0), np.nanmax(known, axis=0)
     margin = np.where(high > low, (high - low) / 10, np.abs(high) + 1)
     return np.clip(values, low - margin, high + margin)
-
-
-class Judge(Schedule):
-    """How an algorithm compares members while it chooses survivors."""
-
-    def __init__(
-        self, recent: Sequence[Member], elapsed: int, make_rng: Callable[[], np.random.Generator]
-    ) -> None:
-        self._recent, self.elapsed, self._make_rng = recent, elapsed, make_rng
-
-    @functools.cached_property
-    def rng(self) -> np.random.Generator:
-        """The generation's randomness, the same whenever its survivors are worked out again."""
-        return self._make_rng()
-
-    def rank(self, members: Iterable[Member]) -> list[Member]:
-        """The members, best first."""
-        return rank(members)
-
-    def better(self, first: Member, second: Member) -> Member:
-        """The better of two members."""
-        return self.rank([first, second])[0]
-
-    def gaps(self, members: Sequence[Member], *, raw: bool = False) -> Floats:
-        """How far each member's loss lies above the best of them.
-
-        The unit is the spread of the recent results or, with ``raw``, the objective's own. Where
-        losses do not tell the order (constraints, pruning, several objectives), ranks stand in.
-        """
-        if not all(map(_has_plain_loss, members)):
-            ranked = rank({*members, *self._recent})
-            places = np.array([ranked.index(member) for member in members])
-            return np.asarray((places - places.min()) * 2 / len(ranked))
-        losses = finite_losses([*members, *filter(_has_plain_loss, self._recent)])[:, 0]
-        gaps = losses[: len(members)] - losses[: len(members)].min()
-        ordered = np.sort(losses)
-        spread = ordered[len(ordered) // 2] - ordered[0] or ordered[-1] - ordered[0] or 1.0
-        return np.asarray(gaps if raw else gaps / spread)
-
-
-def _has_plain_loss(member: Member) -> bool:
-    score = member.outcome.score
-    return score.tier == Tier.FEASIBLE and len(score.losses) == 1
 
 
 def _fronts(losses: Floats) -> Ints:

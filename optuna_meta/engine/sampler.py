@@ -1,10 +1,11 @@
 """The Optuna sampler that runs an algorithm."""
 
+import contextlib
 import secrets
 import threading
 import warnings
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, override
 
@@ -101,18 +102,17 @@ class PopulationSampler[Individual = Member](Algorithm[Individual], BaseSampler)
     ) -> Any:
         allowed = Range.of(param_distribution)
         with self._lock:
-            planner = self._planner_for(study)
-            plan = planner.plans.get(trial.number)
+            plan = self._planner_for(study).plans.get(trial.number)
             if plan is None or plan.expected.get(param_name) != allowed:
-                plan = planner.revise(study, trial, param_name, allowed)
+                with self._changing(study) as planner:
+                    plan = planner.revise(study, trial, param_name, allowed)
         return to_external(param_distribution, plan.record["claim"][param_name])
 
     @override
     def after_trial(
         self, study: Study, trial: FrozenTrial, state: TrialState, values: Sequence[float] | None
     ) -> None:
-        with self._lock:
-            planner = self._planner_for(study)
+        with self._lock, self._changing(study) as planner:
             plan = planner.plans.pop(trial.number, None)
             if state == TrialState.FAIL:
                 planner.history.store.set_system_attr(trial, FAILED_KEY, True)
@@ -126,6 +126,15 @@ class PopulationSampler[Individual = Member](Algorithm[Individual], BaseSampler)
                     "`optimize` stops instead.",
                     stacklevel=2,
                 )
+
+    @contextlib.contextmanager
+    def _changing(self, study: Study) -> Iterator[Planner]:
+        """The planner, dropped if a Ctrl-C or an error may have left it half updated."""
+        try:
+            yield self._planner_for(study)
+        except BaseException:
+            self._planner = None
+            raise
 
     def _planner_for(self, study: Study) -> Planner:
         if self._planner is None or not self._planner.history.store.holds(study):

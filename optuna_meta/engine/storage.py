@@ -55,6 +55,7 @@ class StudyStore:
 
     def set_user_attr(self, trial: FrozenTrial, key: str, value: Any) -> None:
         self._storage.set_trial_user_attr(trial._trial_id, key, value)
+        trial.user_attrs[key] = value  # shared with the live trial, so the objective sees it
 
     @property
     def _is_in_memory(self) -> bool:

@@ -31,6 +31,7 @@ class BBOSampler(PopulationSampler):
         mutation_width: The deviation of a normal step, as a share of the range.
     """
 
+    population_size: int = 6
     elites: int = 2
     mutation_probability: float = 0.2
     mutation: Literal["normal", "reset"] = "normal"

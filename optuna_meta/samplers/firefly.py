@@ -33,11 +33,11 @@ class FASampler(PopulationSampler):
         noise_decay: The share of the noise that is left after ``n_trials`` (Eq. 21).
     """
 
-    population_size: int = 8
+    population_size: int = 5
     n_trials: int = 100
     attractiveness: float = 0.5
     absorption: float = 0.3
-    noise: float = 0.5
+    noise: float = 0.8
     noise_decay: float = 0.1
 
     def __post_init__(self) -> None:

@@ -1,16 +1,17 @@
-"""MetaSampler: the papers' operators bred on a model of the history."""
+"""MetaSampler: the papers' operators, bred on a model of the history."""
 
 from dataclasses import dataclass, field
 from typing import override
 
 import numpy as np
 
-from optuna_meta.engine import Brood, Judge, Member, PopulationSampler, Turn, distinct
+from optuna_meta.engine import Brood, Floats, Judge, Member, PopulationSampler, Turn, distinct
 
+_FIRST_DESIGN = 6
 _PARENTS = 8
 _ROUNDS = 2
 _SHORTLIST = 6
-_WIDTHS = (0.005, 0.4)
+_NARROWEST, _WIDEST = 0.005, 0.4  # mutation widths, as shares of the range
 
 
 @dataclass(kw_only=True, eq=False)
@@ -22,7 +23,7 @@ class MetaSampler(PopulationSampler):
     ``allow_repeats`` and ``stop_when_exhausted``, as `optuna_meta.engine.PopulationSampler` does.
     """
 
-    population_size: int = field(default=8, init=False, repr=False)
+    population_size: int = field(default=_FIRST_DESIGN, init=False, repr=False)
     screening: bool = field(default=True, init=False, repr=False)
 
     @property
@@ -32,34 +33,40 @@ class MetaSampler(PopulationSampler):
 
     @override
     def propose(self, population: list[Member], turn: Turn, count: int) -> Brood:
-        cube, rng = turn.cube, turn.rng
-        parents = [turn.best, *population]
+        rng, parents = turn.rng, [turn.best, *population]
+        bred, drawn = count // 2, count // 8
+        picks = (rng.random((bred, 2)) ** 2 * len(parents)).astype(
+            np.intp
+        )  # the better, the oftener
         pool = turn.genes(parents)
-        count = 160
-        picks = (rng.random((count, 2)) ** 2 * len(pool)).astype(np.intp)
-        genes = self._mutate(cube.mix(pool[picks[:, 0]], pool[picks[:, 1]], count), turn)
-        drawn = count // 5
-        genes[:drawn] = cube.random(drawn)
-        source = np.arange(count)
-        promise = turn.promise(genes)
-        for _ in range(_ROUNDS):
-            top = np.argsort(-promise, kind="stable")[:_SHORTLIST]
-            first, second = rng.choice(top, (2, count // 2))
-            second = np.where(rng.random(len(first)) < 0.5, first, second)
-            children = self._mutate(cube.mix(genes[first], genes[second], len(first)), turn)
-            genes, source = np.vstack([genes, children]), np.append(source, source[first])
-            promise = np.append(promise, turn.promise(children))
-        top = np.argsort(-promise, kind="stable")[:16]
-        return Brood(genes[top], "bred", parents, picks[source[top]])
+        children = _children(pool[picks[:, 0]], pool[picks[:, 1]], turn)
+        genes = np.vstack([children, turn.cube.random(drawn)])
+        promise, ancestor = turn.promise(genes), np.arange(len(genes))
 
-    def _mutate(self, genes, turn):
-        rng, count = turn.rng, len(genes)
-        width = np.exp(rng.uniform(*np.log(_WIDTHS), (count, 1)))
-        rate = turn.cube.size ** -rng.random((count, 1))
-        return np.clip(turn.cube.mutate(genes, rate, width), 0, 1)
+        for _ in range(_ROUNDS):
+            shortlist = np.unique(-promise, return_index=True)[1][:_SHORTLIST]
+            first, second = shortlist[rng.integers(len(shortlist), size=(2, count // 3))]
+            second = np.where(rng.random(len(first)) < 0.5, first, second)
+            children = _children(genes[first], genes[second], turn)
+            genes, ancestor = np.vstack([genes, children]), np.append(ancestor, ancestor[first])
+            promise = np.append(promise, turn.promise(children))
+
+        finalists = np.argsort(-promise, kind="stable")[: count // 16]
+        origins = ancestor[finalists]
+        picks = np.vstack([picks, np.full((drawn, 2), -1)])[origins]
+        operators = ["crossover" if origin < bred else "random" for origin in origins]
+        return Brood(genes[finalists], operators, parents, picks)
 
     @override
     def survive(
         self, population: list[Member], newcomers: list[Member], judge: Judge
     ) -> list[Member]:
-        return distinct(judge.rank(population + newcomers))[:_PARENTS]
+        return distinct(judge.rank(population + newcomers))[:_PARENTS]  # as SDSGA selects
+
+
+def _children(first: Floats, second: Floats, turn: Turn) -> Floats:
+    """Crossover, then anything from a GA's mutation of one gene to EE-TGA's walk in all."""
+    cube, count = turn.cube, len(first)
+    width = _WIDEST * (_NARROWEST / _WIDEST) ** turn.rng.random((count, 1))
+    rate = cube.size ** -turn.rng.random((count, 1))
+    return np.clip(cube.mutate(cube.mix(first, second, count), rate, width), 0, 1)

@@ -51,7 +51,7 @@ class PSOSampler(PopulationSampler[Particle]):
         moved = position + velocity  # Eq. 5
         if cube.unordered.any():
             # For a categorical the three terms are chances: to change again, or to copy a best.
-            restless = np.tile(self.inertia * cube.offset(previous, position), (count, 1))
+            restless = np.tile(self.inertia / 2 * cube.offset(previous, position), (count, 1))
             pulled = cube.toward(cube.shift(position, restless), own_best, cognitive / 2)
             moved = np.where(cube.unordered, cube.toward(pulled, swarm_best, social / 2), moved)
         return Brood(moved, "flight", [particle.position, particle.best, turn.best])

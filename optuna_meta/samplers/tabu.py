@@ -104,8 +104,9 @@ class TabuGASampler(PopulationSampler):
             binary GA of the paper's ablation.
     """
 
+    population_size: int = 8
     n_trials: int = 100
-    search_share: float = 0.2
+    search_share: float = 0.3
     bits: int = 5
     tabu_list: bool = True
 
@@ -129,7 +130,8 @@ class TabuGASampler(PopulationSampler):
         place = 1 + turn.slot % (size - 1) if size > 1 else 0  # the mate's, with the best at 0
         parents = [turn.best, population[place]]
         code = _BinaryCode(turn.cube, self.bits, turn.rng)
-        children = code.cross(*code.encode(turn.genes(parents)), count)
+        best, mate = code.encode(turn.genes(parents))
+        children = code.cross(best, mate, count)
         # Eq. 3 counts from the worst, i = size - place. A child takes its mate's rank.
         mutates = turn.rng.random(count) < 1 - (size - place - 1) / size
         children = np.where(mutates[:, None], code.flip_one_bit(children), children)

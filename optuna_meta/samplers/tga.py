@@ -36,10 +36,10 @@ class TGASampler(PopulationSampler):
             the search depends on where the origin lies.
     """
 
-    population_size: int = 8
-    best_share: float = 0.375
-    competing_share: float = 0.375
-    seedling_share: float = 0.125
+    population_size: int = 5
+    best_share: float = 0.6
+    competing_share: float = 0.2
+    seedling_share: float = 0.2
     reduction_rate: float = 0.8
     neighbour_weight: float = 0.5
     literal: bool = False
@@ -87,7 +87,7 @@ class TGASampler(PopulationSampler):
         if self.literal:
             here = turn.genes([tree])
             return Brood(cube.shift(here, (factor - 1) * (here - cube.origin)), "growth", [tree])
-        if tree is not turn.best:
+        if tree.key != turn.best.key:
             here, best = turn.genes([tree, turn.best])
             return Brood(cube.toward(here, best, factor - 1), "growth", [tree, turn.best])
         # The best tree has no better one to grow toward, so it grows away from another.
@@ -101,7 +101,7 @@ class TGASampler(PopulationSampler):
         here, others = genes[0], genes[1:]
         distances = cube.distance(here, others)  # Eq. 7
         order = np.argsort(np.where(distances > 0, distances, np.inf), kind="stable")  # Eq. 8
-        first, second = order[0], order[min(1, max(np.count_nonzero(distances) - 1, 0))]
+        first, second = order[0], order[1 if np.count_nonzero(distances) > 1 else 0]
         nearest = np.tile(others[first], (count, 1))
         between = cube.toward(nearest, others[second], 1 - self.neighbour_weight)  # Eq. 9
         angle = turn.rng.random((count, 1))
@@ -141,7 +141,7 @@ class EETGASampler(TGASampler):
     """
 
     n_trials: int = 100
-    step_size: float = 0.2
+    step_size: float = 0.25
 
     def __post_init__(self) -> None:
         super().__post_init__()
