@@ -162,6 +162,9 @@ def reproduce(
     ] = None,
     trials: Annotated[int | None, Option(help="Another budget for every row.")] = None,
     seeds: Annotated[int | None, Option(help="Another number of seeds for every row.")] = None,
+    swap: Annotated[
+        list[str] | None, Option(help="Other data, as in cnn:deep=cnn:deep:flowers_64. Repeatable.")
+    ] = None,
     out: Annotated[Path, Option(help="The folder for the results.")] = Path("reproduction"),
     storage: Annotated[
         str, Option(help="For the models' studies: a database URL, 'memory', or SQLite in --out.")
@@ -172,6 +175,7 @@ def reproduce(
 ) -> None:
     """Run a paper's experiments, and set its figures beside ours."""
     scale: dict[str, Any] = {"full": full, "only": only or (), "trials": trials, "seeds": seeds}
+    scale["swap"] = parse_settings(swap or ())
     planned = studies.plan_reproduction(paper, **scale)
     print(f"{as_text(planned.table.round())}\n\n{planned}", flush=True)
     if plan:

@@ -4,116 +4,22 @@ import hashlib
 import json
 import math
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 lazy import pandas as pd
 
-from optuna_meta.objectives.checks import check_choice, check_integer
 from optuna_meta.studies.cells import Cell, plan_cells
 from optuna_meta.studies.contenders import contenders
-from optuna_meta.studies.extras import require
-from optuna_meta.studies.papers import PAPERS
-from optuna_meta.studies.papers.experiment import Experiment, Row, Scale
+from optuna_meta.studies.papers.plan import Plan, Step, plan_reproduction
 from optuna_meta.studies.problems import problems
 from optuna_meta.studies.runner import Runner
 from optuna_meta.studies.runs import Run
-lazy from optuna_meta.studies.formats import as_text, duration, write_csv
+lazy from optuna_meta.studies.formats import as_text, write_csv
 lazy from optuna_meta.studies.statistics import paired_tests
-
-_GP_SECONDS = 0.15
-_SQLITE_SECONDS = 0.04
-
-
-class Step(NamedTuple):
-    """One row of an experiment, at the scale that it will run at."""
-
-    experiment: Experiment
-    row: Row
-    scale: Scale
-
-    @property
-    def samplers(self) -> Sequence[str]:
-        return self.scale.samplers or list(self.experiment.samplers)
-
-    @property
-    def is_function(self) -> bool:
-        return self.scale.objective.startswith("function:")
-
-    @property
-    def objective(self) -> str:
-        options = (f"{name}={json.dumps(value)}" for name, value in self.scale.options.items())
-        return " ".join([self.scale.objective, *options])
-
-    @property
-    def seconds(self) -> float:
-        trial = self.scale.seconds + (0 if self.is_function else _SQLITE_SECONDS)
-        models = _GP_SECONDS * ("gp" in self.samplers)
-        return self.scale.trials * self.scale.seeds * (trial * len(self.samplers) + models)
-
-
-@dataclass(frozen=True)
-class Plan:
-    """What `reproduce` will run."""
-
-    paper: str
-    full: bool
-    steps: list[Step]
-    left_out: list[str]
-
-    @property
-    def table(self) -> pd.DataFrame:
-        """One line for each row of each experiment, with its expected seconds on one core."""
-        return pd.DataFrame(
-            {
-                "experiment": step.experiment.name,
-                "objective": step.objective,
-                "samplers": " ".join(step.samplers),
-                "trials": step.scale.trials,
-                "seeds": step.scale.seeds,
-                "seconds": step.seconds,
-            }
-            for step in self.steps
-        )
-
-    def __str__(self) -> str:
-        scale = "the paper's scale" if self.full else "the default scale"
-        expected = duration(sum(step.seconds for step in self.steps))
-        rest = f" Only --full runs {', '.join(self.left_out)}." if self.left_out else ""
-        return f"{self.paper} at {scale}: expect about {expected} on one core.{rest}"
-
-
-def plan_reproduction(
-    paper: str,
-    *,
-    full: bool = False,
-    only: Sequence[str] = (),
-    trials: int | None = None,
-    seeds: int | None = None,
-) -> Plan:
-    """Return what `reproduce` would run with these arguments, without loading any data."""
-    require("studies")
-    check_choice("paper", paper, PAPERS)
-    rows = {f"{e.name}/{row.label}": (e, row) for e in PAPERS[paper] for row in e.rows}
-    only = [only] if isinstance(only, str) else only
-    for name in only:
-        check_choice("experiment", name, [*(e.name for e in PAPERS[paper]), *rows])
-    given = {"trials": trials, "seeds": seeds}
-    changes: dict[str, Any] = {k: check_integer(k, v, 1) for k, v in given.items() if v is not None}
-    steps, left_out = [], []
-    for name, (experiment, row) in rows.items():
-        if only and name not in only and experiment.name not in only:
-            continue
-        if scale := row.full if full else row.quick:
-            steps.append(Step(experiment, row, replace(scale, **changes)))
-        else:
-            left_out.append(name)
-    if not steps:
-        raise ValueError(f"Only the full scale has {', '.join(left_out)}.")
-    return Plan(paper, full, steps, left_out)
 
 
 def reproduce(
@@ -123,6 +29,7 @@ def reproduce(
     only: Sequence[str] = (),
     trials: int | None = None,
     seeds: int | None = None,
+    swap: Mapping[str, str] | None = None,
     out: str | os.PathLike[str] = "reproduction",
     storage: str | None = "sqlite",
     workers: int = 1,
@@ -137,6 +44,7 @@ def reproduce(
         only: Experiments such as ``"table4"``, or single rows such as ``"table4/car"``.
         trials: Another budget for every row.
         seeds: Another number of seeds for every row.
+        swap: Objectives to run in place of others: ``{"cnn:deep": "cnn:deep:flowers_64"}``.
         out: The folder for the figures, and for the summary of each finished study.
         storage: The database URL for the studies of models; by default a SQLite file in ``out``.
             With ``None`` they run in memory, as the test functions' millions of trials always do.
@@ -147,7 +55,7 @@ def reproduce(
     Returns:
         One line for each experiment, problem and sampler: the scale, the paper's figures and ours.
     """
-    plan = plan_reproduction(paper, full=full, only=only, trials=trials, seeds=seeds)
+    plan = plan_reproduction(paper, full=full, only=only, trials=trials, seeds=seeds, swap=swap)
     folder = Path(out)
     (folder / "studies").mkdir(parents=True, exist_ok=True)
     if storage == "sqlite":
@@ -190,9 +98,13 @@ def describe_results(plan: Plan, results: pd.DataFrame) -> str:
         reduced = {
             step.objective
             for step in plan.steps
-            if step.experiment is experiment and step.scale.options != step.row.full.options
+            if step.experiment is experiment and not step.has_papers_objective
         }
-        parts += [experiment.title, *(f"Shortened training: {o}" for o in reduced), as_text(shown)]
+        parts += [
+            experiment.title,
+            *(f"Not the paper's training or data: {o}" for o in reduced),
+            as_text(shown),
+        ]
     legend = (
         "A scale is seeds x trials. 'ours' is the mean best validation score. p_holm tests a "
         "sampler against the first, paired by seed and corrected over all pairs."

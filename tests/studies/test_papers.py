@@ -67,6 +67,11 @@ def test_the_papers_figure_stands_beside_that_of_a_plain_study(command, monkeypa
     assert command(*line)[1] == output
 
 
+def test_swapped_data_runs_under_its_own_name():
+    plan = plan_reproduction("tabu_ga", only="table8", swap={"cnn:deep": "cnn:deep:flowers_64"})
+    assert plan.table["objective"].str.startswith("cnn:deep:flowers_64 ").all()
+
+
 def test_a_models_studies_are_stored():
     table = reproduce("sdsga", only="figure5/breast_cancer", trials=1, seeds=1, out="r")
     trials = stored("sqlite:///r/studies.db").values()
