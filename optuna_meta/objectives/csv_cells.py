@@ -1,6 +1,8 @@
 """Decides what the text in a CSV file's columns means: numbers, dates or categories."""
 
 import re
+import warnings
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,14 +12,24 @@ from numpy.typing import NDArray
 _NO_NUMBER = {"", "?", "-", "--", ".", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
 _NO_NUMBER |= {"\N{EN DASH}", "\N{EM DASH}", "#div/0!", "#value!"}
 _MOSTLY = 0.9  # A column with this share of numbers is numeric, and the rest are mistakes.
-_DATE_FORMATS = ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%Y/%m/%d"]
-_DATE_FORMATS += ["%d-%b-%Y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"]
+_MANY_NUMBERS = 20  # More different numbers than this are unlikely to be names of categories.
+_NO_LABEL = {"?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "\\N"}
+_DAYS = ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y", "%Y-%m-%d", "%d-%b-%Y"]
+_DAYS += [day.replace("%Y", "%y") for day in _DAYS]
+_DAYS += ["%Y/%m/%d", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"]
+_TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
+
+
+def warn(message: str) -> None:
+    """Warn about the data, at the line that built the objective."""
+    warnings.warn(message, skip_file_prefixes=(str(Path(__file__).parent),))
 
 
 def _number_pattern(mark: str, grouping: str) -> re.Pattern[str]:
     whole = rf"(?:[1-9]\d{{0,2}}(?:[{grouping} '\u2019]\d{{3}})+|\d+)"
-    digits = rf"(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[+-]?\d+)?"
-    return re.compile(rf"[+-]?[$€£]? ?[+-]?{digits} ?[%$€£]?|[+-]?inf", re.IGNORECASE)
+    digits = rf"(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[+-]?\d+(?! ?%))?"
+    sign = r"(?:[+-]?[$€£]? ?|[$€£] ?[+-])"
+    return re.compile(rf"{sign}{digits} ?[%$€£]?|[+-]?inf", re.IGNORECASE)
 
 
 _NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
@@ -63,7 +75,7 @@ class _Column:
     def numbers(self, mark: str | None) -> NDArray[np.float64] | None:
         """Return the values under the file's decimal mark, or None for a column of text."""
         if not self.marks:
-            self._refuse_stray_text()
+            self._report_stray_text()
             return None
         if len(self.marks) == 1:
             [mark] = self.marks
@@ -79,16 +91,17 @@ class _Column:
         """Return the cells as dates, if one format fits them all."""
         texts = pd.Series(self.texts).where(self.is_filled)
         example = texts.dropna().iloc[0]
+        times = [time for time in _TIMES if time.count(":") == example.count(":")]
         fits = [
             dates
-            for form in _DATE_FORMATS
+            for form in (day + time for day in _DAYS for time in times)
             if pd.notna(pd.to_datetime(example, format=form, errors="coerce"))
             and (dates := pd.to_datetime(texts, format=form, errors="coerce")).count()
             == texts.count()
         ]
-        if len(fits) > 1 and not fits[0].equals(fits[1]):
+        if not all(dates.equals(fits[0]) for dates in fits):
             raise ValueError(
-                f"{self._first(self.is_filled)} may have the day or the month first. "
+                f"{self._first(self.is_filled)} may have the day, month or year first. "
                 "Write dates as 2024-01-31."
             )
         return fits[0].take(self.codes).set_axis(self.cells.index) if fits else None
@@ -100,6 +113,11 @@ class _Column:
 
     def labels(self) -> pd.Series[Any]:
         """Return a target's text, where merging 'a' with 'A' could merge two real classes."""
+        if (gaps := np.array([text in _NO_LABEL for text in self.texts])).any():
+            raise ValueError(
+                f"{self._first(gaps)} looks like a missing target. Fill in or remove such rows, "
+                "or rename the label if it is a class."
+            )
         folded = pd.Index(self.texts).str.casefold().str.removesuffix(".")
         if (clashes := folded.duplicated()).any():
             raise ValueError(
@@ -111,13 +129,18 @@ class _Column:
     def _unreadable(self, mark: str) -> NDArray[np.bool]:
         return np.asarray(self.is_filled & np.isnan(self.readings[mark]))
 
-    def _refuse_stray_text(self) -> None:
+    def _report_stray_text(self) -> None:
         is_number = ~np.isnan(self.readings["."]) | ~np.isnan(self.readings[","])
+        stray = min(map(self._unreadable, _NUMBER), key=np.count_nonzero)
         if is_number[self.codes].sum() >= _MOSTLY * self.is_filled[self.codes].sum():
-            stray = min(map(self._unreadable, _NUMBER), key=np.count_nonzero)
             raise ValueError(
                 f"{self._first(stray)} is not a number like the rest of its column. "
                 "Correct or empty that cell."
+            )
+        if is_number.sum() > _MANY_NUMBERS:
+            warn(
+                f"{self._first(stray)} is not a number, so the column's numbers are read as text, "
+                "in alphabetical order. Correct or empty such cells if they are amounts."
             )
 
     def _first(self, among: NDArray[np.bool]) -> str:

@@ -2,8 +2,7 @@
 
 import csv
 import unicodedata
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -87,17 +86,22 @@ def _read_cells(path: Path, header: _Header, encoding: str, mark: str, target: s
 
     Pandas parses numbers far faster than `parse_columns`, which reads each distinct text.
     """
-    read: Callable[..., pd.DataFrame] = partial(  # type: ignore[assignment]
-        pd.read_csv,
-        path,
-        sep=header.separator,
-        encoding=encoding,
-        header=None,  # Read as data, the header sets the width that no row may exceed.
-        skiprows=header.row - 1,
-        skip_blank_lines=False,
-        skipinitialspace=True,
-        keep_default_na=False,
-    )
+
+    def read(**options: Any) -> pd.DataFrame:
+        # Python translates the line ends: pandas miscounts skipped rows that end in a lone CR.
+        with path.open(encoding=encoding) as file:
+            frame: pd.DataFrame = pd.read_csv(
+                file,
+                sep=header.separator,
+                header=None,  # Read as data, the header sets the width that no row may exceed.
+                skiprows=header.row - 1,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+                keep_default_na=False,
+                **options,
+            )
+        return frame
+
     gaps = {
         i: ["", "?", "NA", "NaN", *([] if is_number(name) else [name])]
         for i, name in enumerate(header.names)

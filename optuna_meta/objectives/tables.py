@@ -1,8 +1,9 @@
 """Turns any table into the numbers that a forest is trained on."""
 
+import math
 import os
-import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from pandas.api import types
 
 from optuna_meta.objectives.checks import check_choice, hint
+from optuna_meta.objectives.csv_cells import warn
 from optuna_meta.objectives.csv_file import read_csv
 from optuna_meta.objectives.uci import UCI_TABLES, Labelled
 
@@ -36,6 +38,7 @@ def load_table(
     """Read, check and encode a built-in table, a CSV file, a DataFrame or an array."""
     if task is not None:
         check_choice("task", task, ("classification", "regression"))
+    ignore = [str(name) for name in ignore]  # An array's columns are named by position.
     frame, labels = _labelled(data, target, csv_options | {"ignore": ignore})
     names = [str(name) for name in frame.columns]
     for name in ignore:
@@ -46,10 +49,13 @@ def load_table(
     if frame.size > MAX_CELLS:
         raise ValueError(f"The data has {frame.size:,} cells; the limit is {MAX_CELLS:,}.")
 
-    task, encoded_target = _encode_target(labels, task)
+    if types.infer_dtype(labels) != "string":  # Text such as "007" stays a label.
+        labels = _numeric_if_possible(labels)
+    target_values = _numbers(labels)
+    task, encoded_target = _encode_target(labels, target_values, task)
     features = np.empty(frame.shape, dtype=np.float32)
     for i, (_, column) in enumerate(frame.items()):
-        features[:, i] = _encode_feature(column)
+        features[:, i] = _encode_feature(column, target_values)
     return Table(features, encoded_target), task
 
 
@@ -89,6 +95,18 @@ def _labelled(data: Any, target: Any, csv_options: dict[str, Any]) -> Labelled:
     return frame, pd.Series(target).infer_objects()
 
 
+def _is_text(column: pd.Series[Any]) -> bool:
+    return column.dtype == object or isinstance(column.dtype, pd.StringDtype)
+
+
+def _numeric_if_possible(column: pd.Series[Any]) -> pd.Series[Any]:
+    """Convert numbers kept as objects or text, such as a database's Decimals: 10 follows 9."""
+    if _is_text(column):
+        with suppress(ValueError, TypeError):
+            return pd.to_numeric(column)
+    return column
+
+
 def _numbers(column: pd.Series[Any]) -> NDArray[np.float64]:
     """Return numbers as they are, and other values as ranks, which are all that a tree needs."""
     if types.is_numeric_dtype(column):
@@ -97,7 +115,7 @@ def _numbers(column: pd.Series[Any]) -> NDArray[np.float64]:
             row = column.index[too_large][0]
             raise ValueError(f"Column {column.name!r} is infinite or too large in row {row}.")
         return values
-    is_text = column.dtype == object or isinstance(column.dtype, pd.StringDtype)
+    is_text = _is_text(column)
     codes, distinct = pd.factorize(column, sort=not is_text)
     ranks = np.arange(len(distinct))
     if is_text:
@@ -106,20 +124,20 @@ def _numbers(column: pd.Series[Any]) -> NDArray[np.float64]:
     return np.append(ranks, np.nan)[codes]  # An empty cell has the code -1.
 
 
-def _encode_feature(column: pd.Series[Any]) -> NDArray[np.float64]:
-    values = _numbers(column)
-    if len(values) > 2 and (np.diff(values) == 1).all():
-        warnings.warn(
-            f"Column {column.name!r} numbers the rows. If they are sorted by the target, it "
-            f"gives the answer away: leave it out with ignore=[{str(column.name)!r}].",
-            skip_file_prefixes=(str(Path(__file__).parent),),
-        )
+def _encode_feature(column: pd.Series[Any], target: NDArray[np.float64]) -> NDArray[np.float64]:
+    values = _numbers(_numeric_if_possible(column))
+    leak = f"gives the answer away: leave it out with ignore=[{str(column.name)!r}]."
+    if np.array_equal(values, target):
+        warn(f"Column {column.name!r} is a copy of the target, so it {leak}")
+    elif len(values) > 2 and (np.diff(values) == 1).all():
+        warn(f"Column {column.name!r} numbers the rows. If they are sorted by target, it {leak}")
     return values
 
 
-def _encode_target(labels: pd.Series[Any], task: Task | None) -> tuple[Task, NDArray[Any]]:
+def _encode_target(
+    labels: pd.Series[Any], values: NDArray[np.float64], task: Task | None
+) -> tuple[Task, NDArray[Any]]:
     name = "The target" if labels.name is None else f"The target {labels.name!r}"
-    values = _numbers(labels)
     if (empty := np.isnan(values)).any():
         raise ValueError(
             f"{name} is empty in row {labels.index[empty][0]} ({empty.sum()} in all). "
@@ -134,6 +152,11 @@ def _encode_target(labels: pd.Series[Any], task: Task | None) -> tuple[Task, NDA
     if task == "regression":
         if not is_numeric:
             raise ValueError(f"{name} holds text, such as {labels.iloc[0]!r}: regression cannot.")
+        if math.isclose(values[-1], values[:-1].sum(), rel_tol=1e-4) and values[-1] != 0:
+            warn(
+                f"{name} in the last row is the sum of the other rows. Remove that row if it "
+                "holds totals: it would swamp the score."
+            )
         return task, values
     if len(distinct) > min(MAX_CLASSES, max(2, len(values) // 2)):
         raise ValueError(

@@ -39,6 +39,13 @@ SAVED = {
     "thousands": FRAME.to_csv(index=False, float_format="{:,.2f}".format),
     "american dates": FRAME.to_csv(index=False, date_format="%m/%d/%Y"),
     "month names": FRAME.to_csv(index=False, date_format="%d %b %Y"),
+    "lone CRs and a title": f"Homes\n\n{CLEAN}".replace("\n", "\r"),
+    "doubled CRs and a title": f"Homes\n\n{CLEAN}".replace("\n", "\r\r\n"),
+    "short years": FRAME.to_csv(index=False, date_format="%m/%d/%y"),
+    "short years and month names": FRAME.to_csv(index=False, date_format="%d-%b-%y"),
+    "times": FRAME.to_csv(index=False, date_format="%d.%m.%Y %H:%M"),
+    "twelve-hour times": FRAME.to_csv(index=False, date_format="%m/%d/%Y %I:%M:%S %p"),
+    "unpadded dates": CLEAN.replace("-0", "-"),
     "question marks": FRAME.assign(rooms=FRAME.rooms.astype(object).fillna("?")).to_csv(),
 }
 
@@ -100,7 +107,11 @@ def test_numbers(text, decimal, expected, saved):
         ("x,label\n1,yes\n2,no\n3,Yes", "only in letter case"),
         ("x,label\n1,yes\n2,no\n3,yes.", "'yes.' in row 4.* full stop"),
         ("x;label\n1.234;a\n999;b", "'1.234' in row 2, column 'x', .* Set decimal"),
-        ("x,label\n01/02/2024,a\n03/04/2024,b", "day or the month"),
+        ("x,label\n01/02/2024,a\n03/04/2024,b", "day, month or year first"),
+        ("x,label\n24-01-31,a\n23-12-30,b", "day, month or year first"),
+        ("x,label\n1,yes\n2,NA\n3,no", "'NA' in row 3, .* missing target"),
+        ("x,label\n" + "1,a\n" * 20 + "-$-5,b", "row 22, column 'x', is not a number"),
+        ("x,label\n" + "1,a\n" * 20 + "1e2%,b", "row 22, column 'x', is not a number"),
         ("x,label\n" + "1,a\n" * 20 + "1O,b", "'1O' in row 22, column 'x', is not a number"),
     ],
 )
@@ -113,6 +124,23 @@ def test_cells_that_equal_their_columns_names_are_data(saved):
     features, target = read_csv(saved("0,x,spam\n0,0.5,spam\n0.5,,ham\n"), "spam", "utf-8", None)
     np.testing.assert_array_equal(features, [[0, 0.5], [0.5, np.nan]])
     assert target.tolist() == ["spam", "ham"]
+
+
+def test_a_gap_among_dates_is_missing(saved):
+    features, _ = read_csv(saved("x,y\n2024-01-31,a\nNA,b"), "y", "utf-8", None)
+    assert features["x"].isna().tolist() == [False, True]
+
+
+def test_many_numbers_read_as_text_draw_a_warning(saved):
+    path = saved(FRAME.assign(weight=[*range(40), *["unknown"] * 20]).to_csv())
+    with pytest.warns(UserWarning, match="'unknown' in row 42, column 'weight', .* read as text"):
+        RandomForestObjective(path, "qualité")
+
+
+def test_a_row_of_totals_draws_a_warning(saved):
+    path = saved(f"{CLEAN}{FRAME['größe'].sum():.2f},Total,,,\n")
+    with pytest.warns(UserWarning, match="last row is the sum"):
+        RandomForestObjective(path, "größe")
 
 
 def test_an_ignored_column_may_hold_anything(saved):

@@ -2,6 +2,7 @@ import copy
 import json
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
 
 import numpy as np
 import optuna
@@ -144,6 +145,28 @@ def test_columns_of_any_type_keep_their_order_and_their_gaps(column):
 )
 def test_the_target_decides_the_task(target, task):
     assert RandomForestObjective(np.ones((200, 2)), target).task == task
+
+
+@pytest.mark.parametrize("kind", [Decimal, str, int])
+def test_numbers_kept_as_objects_are_numbers(kind):
+    column = pd.Series([kind(9), kind(10), pd.NA, kind(100)] * 10, dtype=object)
+    features, target = RandomForestObjective(column.to_frame(), [0, 1, 2, 3] * 10).data.train
+    np.testing.assert_array_equal(features[:, 0], np.array([9, 10, np.nan, 100])[target])
+
+
+@pytest.mark.parametrize(("kind", "task"), [(Decimal, "regression"), (str, "classification")])
+def test_a_target_of_decimals_is_numbers_and_one_of_text_is_labels(kind, task):
+    target = [kind("1.5"), kind("2.5")] * 20
+    assert RandomForestObjective(np.ones((40, 1)), target).task == task
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_target_left_among_the_features_draws_a_warning():
+    frame = load_wine(as_frame=True).frame
+    with pytest.warns(UserWarning, match="'target' is a copy of the target"):
+        RandomForestObjective(frame, frame["target"])
+    without = RandomForestObjective(frame.to_numpy(), frame["target"], ignore=[13])
+    assert without.describe() == RandomForestObjective(frame, "target").describe()
 
 
 def test_a_row_counter_draws_a_warning():

@@ -49,6 +49,17 @@ def test_other_colour_modes_among_rgb_images(folder, image, value):
     assert (TwoConvObjective(folder).images.pixels[-1] == value).all()
 
 
+def test_a_16_bit_pgm_file_is_scaled(folder):
+    Image.new("I;16", (9, 9), 70 * 256).save(folder / "red/z.pgm")
+    assert (TwoConvObjective(folder).images.pixels[-1] == 70).all()
+
+
+@pytest.mark.parametrize(("mode", "value"), [("F", 0.25), ("I", 1000)])
+def test_32_bit_images_keep_their_values(mode, value):
+    data = [(Image.new(mode, (28, 28), value), i % 2) for i in range(20)]
+    assert (TwoConvObjective(data).images.pixels == value).all()
+
+
 def test_a_photo_is_turned_upright(folder):
     left_half_white = Image.fromarray(np.tile(np.repeat(np.uint8([255, 0]), 14), (28, 1)))
     exif = Image.Exif()
@@ -95,6 +106,10 @@ def test_too_many_images_are_refused_at_the_first():
         ([(torch.zeros(1, 9, 9), i / 7) for i in range(20)], "too many classes"),
         ([(torch.full((1, 9, 9), torch.nan), 0)], r"item 0.*NaN"),
         ([(torch.zeros(9, 9, 3), 0)], "channels first"),
+        ((np.zeros((20, 9, 9)), np.arange(20) % 2), r"pass list\(zip\(X, y\)\)"),
+        ([(torch.zeros(1, 9, 9), [0, 1])], "one class number or name, not 2"),
+        ([(torch.zeros(1, 9, 9), None)], r"item 0.*label is missing"),
+        ([(torch.zeros(1, 9, 9), np.nan)], r"item 0.*label is missing"),
         (iter([]), "data must be"),
     ],
 )

@@ -1,6 +1,6 @@
 """Decodes labelled images once, into one array."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -61,9 +61,14 @@ def fitted(image: Image.Image | torch.Tensor | NDArray[Any], side: int) -> NDArr
 
 
 def _upright_and_opaque(image: Image.Image) -> Image.Image:
+    # Pillow opens a 16-bit PGM file in its 32-bit mode.
+    has_16_bits = image.mode.startswith("I;16") or (image.mode, image.format) == ("I", "PPM")
     image = ImageOps.exif_transpose(image)
-    if image.mode.startswith("I;16"):  # Converting would clip at 255, not scale.
+    # Converting these modes would round and clip at 255, not scale.
+    if has_16_bits:
         return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.mode in ("I", "F"):
+        return image
     mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
@@ -126,10 +131,20 @@ def from_dataset(dataset: Any, side: int) -> Images:
 def _examples(dataset: Any, side: int) -> Iterator[Example]:
     for i in range(len(dataset)):
         try:
-            image, label = dataset[i]
-            label = label if isinstance(label, str) else np.asarray(label).item()
-            example = Example(fitted(image, side), label)
-        except (OSError, ValueError, TypeError) as error:
+            example = _example(dataset[i], side)
+        except (OSError, ValueError, TypeError, LookupError) as error:
             file = f" ({dataset.samples[i][0]})" if hasattr(dataset, "samples") else ""
             raise ValueError(f"Cannot read item {i}{file} of the data set: {error}") from error
         yield example
+
+
+def _example(item: Any, side: int) -> Example:
+    if not isinstance(item, Sequence | np.ndarray) or len(item) != 2:
+        raise ValueError("it is not an (image, label) pair. For two arrays, pass list(zip(X, y))")
+    image, label = item
+    label = np.asarray(label)
+    if label.size != 1:
+        raise ValueError(f"a label is one class number or name, not {label.size} values")
+    if label.item() is None or (label.dtype.kind == "f" and np.isnan(label).any()):
+        raise ValueError("its label is missing")
+    return Example(fitted(image, side), label.item())
