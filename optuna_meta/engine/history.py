@@ -46,6 +46,7 @@ class History:
         self.running: dict[int, Running] = {}
         self.fit: Fit | None = None
         self._fitted_by = 0
+        self._fixed: dict[str, Any] = {}
         self._structure = Structure()
         self.space = self._structure.space
         self._finished: list[_Finished] = []
@@ -60,8 +61,8 @@ class History:
         self._outcomes: dict[Key, Outcome] = {}
         self._folded = 0
 
-    def refresh(self) -> None:
-        """Read the storage, and fold in what is new."""
+    def refresh(self, fixed: dict[str, Any]) -> None:
+        """Read the storage, and fold in what is new. ``fixed`` values count as within range."""
         while (trials := self.store.read()) is None:
             self._start()
         settled, running = self._structure.settled, {}
@@ -77,17 +78,16 @@ class History:
                 running[trial.number] = Running.of(trial, self.running.get(trial.number))
         self.running = running
 
-        if self._structure.settled != settled:
+        if self._structure.settled != settled or fixed != self._fixed:
+            self._fixed = fixed
             self._refold()  # a range has changed, and with it which trials count
         for finished in self._finished[self._folded :]:
             self._fold(finished)
         self._folded = len(self._finished)
         self.space = self._structure.space_with([each.seen for each in self.recently_started()])
 
-    def space_after(self, trial: FrozenTrial, state: TrialState) -> Space:
+    def space_after(self, seen: Observation) -> Space:
         """The space, with what a trial shows that has ended but is not yet stored as finished."""
-        seen = Observation.of(trial)
-        seen.whole = state != TrialState.FAIL
         expected = {name: each for name, each in self.space.ranges(seen.values).items() if each}
         if expected == seen.ranges:
             return self.space
@@ -132,7 +132,7 @@ class History:
         generation = record["generation"] if record else None
         if generation is not None:
             self.lineage.open(generation)
-        values = _in_todays_ranges(finished.seen, self._structure.settled)
+        values = _in_todays_ranges(finished.seen, self._structure.settled, self._fixed)
         key = key_of(finished.seen.values if values is None else values)
         self._tried[key] += 1
         if not values or _is_lost(trial):
@@ -183,7 +183,9 @@ def _is_lost(trial: FrozenTrial) -> bool:
     return read_record(trial) is not None or "fixed_params" in attrs
 
 
-def _in_todays_ranges(seen: Observation, settled: dict[str, Range]) -> dict[str, float] | None:
+def _in_todays_ranges(
+    seen: Observation, settled: dict[str, Range], fixed: dict[str, Any]
+) -> dict[str, float] | None:
     """The trial's values, or ``None`` if the search can no longer reach them."""
     values = seen.values
     for name, then in seen.ranges.items():
@@ -192,7 +194,7 @@ def _in_todays_ranges(seen: Observation, settled: dict[str, Range]) -> dict[str,
             if not then.choices or then.choices[round(value)] not in today.choices:
                 return None
             values = values | {name: today.choices.index(then.choices[round(value)])}
-        elif not today.low <= value <= today.high:
+        elif not today.low <= value <= today.high and value != fixed.get(name):
             return None
     return values
 

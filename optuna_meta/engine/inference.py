@@ -94,7 +94,7 @@ def _choose_parents(labels: Ints, columns: Ints, nominal: Bools) -> tuple[list[i
     groups = np.zeros(len(labels), np.intp)
     kinds = labels.max() + 1
     while True:
-        cells = groups * len(labels) + columns
+        cells = groups * (columns.max() + 1) + columns
         cell, label = np.divmod(np.sort(cells * kinds + labels, axis=1), kinds)
         differs, new_cell = np.diff(label) != 0, np.diff(cell) != 0
         clashes = (differs & ~new_cell).sum(axis=1)

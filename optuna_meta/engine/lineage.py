@@ -33,7 +33,7 @@ class Lineage:
 
     def __init__(self, algorithm: Algorithm[Any], randomness: Randomness) -> None:
         self._algorithm, self._randomness = algorithm, randomness
-        self.calendar = Calendar(algorithm.population_size, algorithm.brood_size)
+        self.calendar = Calendar(int(algorithm.population_size), int(algorithm.brood_size))
         self._generation = 0
         self._previous: list[Any] = []
         self._newcomers: list[Member] = []
@@ -51,12 +51,7 @@ class Lineage:
             self._settle()
             self._generation, self._previous = generation, self.population
             self._newcomers, self._waiting, self._settled = self._waiting, [], 0
-        if generation == self._generation:
-            self._settle()
-
-    def open_for_breeding(self, generation: int) -> None:
-        """The same for a trial that may be behind the open generation."""
-        self.open(max(generation, self._generation))
+        self._settle()
 
     def add(self, member: Member, generation: int | None) -> None:
         (self._waiting if generation == self._generation else self._newcomers).append(member)

@@ -16,8 +16,6 @@ from optuna_meta.engine.space import Space
 from optuna_meta.engine.targets import Warp, model_losses, model_margins
 
 _PESSIMISM = 0.85  # where an unexplored place is expected, from the mean (0) to the worst (1)
-# The weight of uncertainty. It starts low after a new best, and grows with each trial since.
-_LEAST_DARING, _MOST_DARING, _PATIENCE = 0.5, 1.2, 20
 
 type Term = Callable[[Floats], Floats]
 
@@ -94,13 +92,9 @@ class Outlook:
         if losses.shape[1] > 1:
             return [self._volume_gain(model, warp, warp.undo(reached), losses)]
 
-        best = members[np.where(rivals, targets[:, 0], np.inf).argmin()]
-        stalled = sum(member.number > best.number for member in self._members)
-        daring = min(_LEAST_DARING + stalled / _PATIENCE, _MOST_DARING)
-
         def improvement(points: Floats) -> Floats:
             mean, deviation = model.predict(points, with_noise=not self._repeats)
-            return log_improvement(reached.min(), mean, daring * deviation)[:, 0]
+            return log_improvement(reached.min(), mean, deviation)[:, 0]
 
         return [improvement]
 

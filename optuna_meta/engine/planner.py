@@ -48,13 +48,14 @@ class Planner:
     def revise(self, study: Study, trial: FrozenTrial, name: str, allowed: Range) -> Plan:
         """Plan a trial at its first suggest call, or at one that its plan did not expect."""
         history, plan = self.history, self.plans.get(trial.number)
+        held = wrapper_params(study)
         if plan is None:
-            history.refresh()
+            history.refresh(held)
             plan = self._recorded_plan(trial)
         seen = Observation.of(trial) if trial.params else Observation({}, {})
         # From the cache, since `trial.system_attrs` costs a query.
         running = history.running.get(trial.number)
-        fixed = wrapper_params(study) | (running.enqueued if running else {})
+        fixed = held | (running.enqueued if running else {})
         shown = plan.choice if plan else None
         # A retry is the dead trial again, whose own claim it must not yield to.
         may_repeat = self._allow_repeats or bool(plan and plan.record["number"] != trial.number)
@@ -73,7 +74,7 @@ class Planner:
             if may_repeat:
                 break
             # Of two workers that claim the same at once, at least one now sees the other.
-            history.refresh()
+            history.refresh(held)
             if not self._is_taken(plan, trial):
                 break
             if plan.choice and plan.choice.is_repeat and self._is_used_up(space, trial.number):
@@ -96,9 +97,16 @@ class Planner:
 
     def is_last(self, study: Study, trial: FrozenTrial, state: TrialState) -> bool:
         """Whether a trial that has just ended leaves no configuration untried."""
-        self.history.refresh()
-        space = self.history.space_after(trial, state)
-        return self._is_used_up(space.given({}, as_values(wrapper_params(study), space)), None)
+        seen, fixed = Observation.of(trial), wrapper_params(study)
+        seen.whole = state != TrialState.FAIL
+        free = (each for name, each in seen.ranges.items() if name not in fixed)
+        if any(not each.step and each.low < each.high for each in free):
+            return False
+        self.history.refresh(fixed)
+        if any(each.is_waiting for each in self.history.running.values()):
+            return False
+        space = self.history.space_after(seen)
+        return self._is_used_up(space.given({}, as_values(fixed, space)), None)
 
     def _is_used_up(self, space: Space, besides: int | None) -> bool:
         cube = Cube(space.axes, self.history.randomness.for_trial(0, 0))
@@ -143,7 +151,7 @@ class Planner:
         origin, size = history.origin(trial.number), algorithm.population_size
         ticket = trial.number - origin
         generation, slot = lineage.calendar.place_of(ticket)
-        lineage.open_for_breeding(generation)
+        lineage.open(generation)
         rng = history.randomness.for_trial(trial.number, attempt)
         cube = Cube(space.axes, rng)
         screen = Screen(history, space, trial.number, rng, repeats=self._allow_repeats)

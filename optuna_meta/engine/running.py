@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Self
 
-from optuna.trial import FrozenTrial
+from optuna.trial import FrozenTrial, TrialState
 
 from optuna_meta.engine.observation import Key, Observation, key_of
 from optuna_meta.engine.ranges import axes_of
@@ -20,19 +20,21 @@ class Running:
     seen: Observation
     claim: dict[str, float]
     enqueued: dict[str, Any]
+    is_waiting: bool
     _keys: frozenset[Key]
 
     @classmethod
     def of(cls, trial: FrozenTrial, before: Self | None) -> Self:
         record = read_record(trial)
         claim = record["claim"] if record else {}
-        unchanged = before and len(before.seen.values) == len(trial.params)
-        if before and unchanged and before.claim == claim and not before.is_blank:
+        is_waiting = trial.state == TrialState.WAITING
+        now = claim, len(trial.params), is_waiting
+        if before and (before.claim, len(before.seen.values), before.is_waiting) == now:
             return before  # dead trials stay for ever, and must cost next to nothing
         seen = Observation.of(trial) if trial.params else Observation({}, {})
         seen.whole = False
         keys = frozenset(key_of(values) for values in (seen.values, claim) if values)
-        return cls(seen, claim, trial.system_attrs.get("fixed_params", {}), keys)
+        return cls(seen, claim, trial.system_attrs.get("fixed_params", {}), is_waiting, keys)
 
     @property
     def is_blank(self) -> bool:

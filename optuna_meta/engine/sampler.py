@@ -87,6 +87,7 @@ class PopulationSampler[Individual = Member](Algorithm[Individual], BaseSampler)
     def sample_relative(
         self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
     ) -> dict[str, Any]:
+        # Only a direct caller passes a space that is not empty.
         return {
             name: self.sample_independent(study, trial, name, distribution)
             for name, distribution in search_space.items()

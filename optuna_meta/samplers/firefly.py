@@ -100,7 +100,7 @@ class E3FASampler(FASampler):
     @override
     def propose(self, population: list[Member], turn: Turn, count: int) -> Brood:
         replaced = math.ceil(self.replaced_share * self.population_size - 1e-9)
-        if turn.slot >= self.brood_size - replaced:
+        if turn.slot >= max(self.brood_size - replaced, 1):
             return Brood(turn.cube.random(count), "random")  # Eq. 16
         if turn.rng.random() >= self.walk_probability:
             return super().propose(population, turn, count)

@@ -124,7 +124,9 @@ class TabuGASampler(PopulationSampler):
 
     @override
     def propose(self, population: list[Member], turn: Turn, count: int) -> Brood:
-        if turn.progress(self.n_trials) >= 1 - self.search_share - 1e-9:
+        if (turn.elapsed + turn.slot) % self.n_trials >= round(
+            (1 - self.search_share) * self.n_trials
+        ):
             return neighbours(turn.best, turn, 2**self.bits, count)
         size = len(population)
         place = 1 + turn.slot % (size - 1) if size > 1 else 0  # the mate's, with the best at 0
@@ -153,14 +155,17 @@ class _BinaryCode:
         needed = np.maximum(np.ceil(np.log2(cube.levels)), 1)
         widths = np.where(cube.unordered, needed, np.minimum(needed, bits)).astype(np.intp)
         self._top = 2**widths - 1
+        # With a code for each value, codes stand for the middles of cells, and never for a border.
+        self._inset = np.where(widths >= needed, 0.5, 0.0)
         self._lengths = np.where(cube.unordered, 1, widths)
         self._ends = np.cumsum(self._lengths)
 
     def encode(self, genes: Floats) -> Ints:
-        return np.rint(self._cube.rounded(genes) * self._top).astype(np.intp)
+        codes = np.rint(self._cube.rounded(genes) * (self._top + 2 * self._inset) - self._inset)
+        return codes.astype(np.intp)
 
     def decode(self, codes: Ints) -> Floats:
-        return codes / self._top
+        return (codes + self._inset) / (self._top + 2 * self._inset)
 
     def cross(self, first: Ints, second: Ints, count: int) -> Ints:
         """Single-point crossover, giving either of the two children."""

@@ -4,6 +4,7 @@ import pickle
 import subprocess
 import sys
 
+import numpy as np
 import optuna
 import pytest
 
@@ -45,6 +46,7 @@ def test_resume_in_a_new_process_after_copy_study(tmp_path):
         run(make(seed=5), mixed, 14, storage=first, study_name=name)
         optuna.copy_study(from_study_name=name, from_storage=first, to_storage=journal(second))
     script = f"""
+import numpy as np
 import optuna
 from tests.samplers.test_resume import FACTORIES, journal, mixed
 storage = journal({str(second)!r})
@@ -155,3 +157,16 @@ def test_a_newer_format_is_refused_and_left_untouched(make):
 def test_the_search_goes_on_past_the_schedule(cls):
     values = [trial.value for trial in trials_of(run(cls(seed=0, n_trials=20), bowl, 150))]
     assert min(values) < min(values[:20]) / 2
+
+
+def test_numpy_arguments_reach_the_storage_as_json(tmp_path):
+    sampler = optuna_meta.PSOSampler(seed=np.int64(0), population_size=np.int64(3))
+    study = run(sampler, bowl, 5, storage=journal(tmp_path / "study.log"))
+    assert study.trials[-1].user_attrs["meta:generation"] == 1
+
+
+def test_the_objective_sees_its_generation():
+    study = run(
+        optuna_meta.SDSGASampler(), lambda t: bowl(t) * 0 + t.user_attrs["meta:generation"], 11
+    )
+    assert [trial.value for trial in study.trials] == [0] * 10 + [1]

@@ -200,3 +200,11 @@ def test_fixed_parameters_cause_no_repeats(make):
         study.enqueue_trial({"n": 4})
     study.optimize(grid, n_trials=18)
     assert count_repeats(trials_of(study)) == 0
+
+
+@every_class
+@pytest.mark.filterwarnings("ignore:Fixed parameter")
+def test_a_value_fixed_outside_its_range_still_evolves(make):
+    sampler = optuna.samplers.PartialFixedSampler({"epochs": 5}, make(seed=0))
+    study = run(sampler, lambda trial: trial.suggest_int("epochs", 10, 100) + bowl(trial), 16)
+    assert any(trial.user_attrs["meta:parents"] for trial in trials_of(study))

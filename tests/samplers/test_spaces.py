@@ -1,12 +1,14 @@
 """Any space, and no repeats in it."""
 
 import itertools
+import math
 import statistics
 import warnings
 
 import optuna
 import pytest
 
+from optuna_meta import SDSGASampler
 from tests.sweep import (
     count_repeats,
     every_class,
@@ -154,3 +156,32 @@ def test_repeats_rank_by_their_mean(make):
         study.add_trial(optuna.create_trial(params={"x": x}, distributions=space, value=value))
     study.ask(space)
     assert study.sampler._planner.history.lineage.elite[0].number == 2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_chain_of_dependent_ranges_is_covered_once(seed):
+    def objective(trial):
+        left = 5
+        for name in "abcd":
+            left -= trial.suggest_int(name, 0, left)
+        return (left - trial.params["b"]) ** 2
+
+    trials = trials_of(run(SDSGASampler(seed=seed, stop_when_exhausted=True), objective, 200))
+    assert (len(trials), count_repeats(trials)) == (math.comb(9, 4), 0)
+
+
+@every_class
+def test_the_middle_one_of_three_choices_can_win(make):
+    def objective(trial):
+        return trial.suggest_float("x", 0, 1) + 5 * (trial.suggest_categorical("c", "abc") != "b")
+
+    later = params_of(run(make(seed=0), objective, 60))[20:]
+    assert sum(params["c"] == "b" for params in later) > 15
+
+
+def test_waiting_trials_still_run_in_a_used_up_space():
+    study = optuna.create_study(sampler=SDSGASampler(stop_when_exhausted=True))
+    for x in range(4):
+        study.enqueue_trial({"x": x})
+    study.optimize(lambda trial: trial.suggest_int("x", 0, 3), n_trials=10)
+    assert [trial.value for trial in study.trials] == [0, 1, 2, 3]
