@@ -1,4 +1,5 @@
 PYTHON ?= python3
+COMMA := ,
 NEEDED := $(shell cat .python-version)
 
 .PHONY: test lint demo
@@ -13,7 +14,9 @@ lint: .venv/installed
 	.venv/bin/lint-imports
 
 demo: .venv-demo/installed
-	@echo todo
+	@mkdir -p demo
+	.venv-demo/bin/optuna-meta compare forest:breast_cancer --samplers sdsga,meta,tpe,cmaes \
+		--trials 30 --seeds 3 --share-trees --storage sqlite:///demo/study.db --out demo
 
 .venv/installed: INSTALL = --editable ".[all]" --group test --group lint --group benchmarks
 .venv-demo/installed: INSTALL = --editable ".[studies]"
@@ -24,5 +27,3 @@ demo: .venv-demo/installed
 	$(PYTHON) -m venv $*
 	$*/bin/pip install --quiet $(INSTALL)
 	@touch $@
-
-COMMA := ,

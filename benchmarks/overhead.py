@@ -1,6 +1,6 @@
 """Milliseconds for a trial with 10 parameters, beside the peers in one run.
 
-    python -m benchmarks.overhead memory      # the papers' samplers and NSGA-II, up to 20,000 trials
+    python -m benchmarks.overhead memory      # the papers' samplers and NSGA-II, to 20,000 trials
     python -m benchmarks.overhead model       # MetaSampler, TPE and GPSampler, up to 10,000 trials
     python -m benchmarks.overhead databases   # SQLite and PostgreSQL, and joining a long study
 

@@ -8,6 +8,7 @@ a Wilcoxon signed-rank test at 5% over the paired seeds.
 """
 
 import argparse
+import functools
 import math
 from collections.abc import Callable
 
@@ -19,6 +20,7 @@ from scipy import stats
 
 from benchmarks.peers import SAMPLERS, be_quiet
 from benchmarks.workers import simulate
+from optuna_meta.objectives import Objective, make_objective
 
 type Loss = Callable[[optuna.trial.BaseTrial], float]
 
@@ -140,6 +142,26 @@ def front(sampler: BaseSampler, seed: int) -> float:
     return 1 - float(moocore.hypervolume(values, ref=[5, 5])) / 25
 
 
+def _live(sampler: BaseSampler, objective: Objective, trials: int) -> float:
+    settings = {"direction": objective.direction, "pruner": optuna.pruners.NopPruner()}
+    return 1 - run(sampler, objective, trials, **settings).best_value
+
+
+@functools.lru_cache(maxsize=1)
+def _forest(seed: int) -> Objective:
+    return make_objective("forest:car", seed)  # both samplers use its trees
+
+
+def forest(sampler: BaseSampler, seed: int) -> float:
+    """Live: the forest's error on Car, 30 trials"""
+    return _live(sampler, _forest(seed), 30)
+
+
+def cnn(sampler: BaseSampler, seed: int) -> float:
+    """Live: LeNet-5's error after 30 steps on 2% of MNIST, 25 trials"""
+    return _live(sampler, make_objective("cnn:lenet", seed, steps=30, data_share=0.02), 25)
+
+
 SYNTHETIC = (
     short,
     long,
@@ -155,7 +177,7 @@ SYNTHETIC = (
 
 
 def main() -> None:
-    scenarios = {each.__name__: each for each in SYNTHETIC}
+    scenarios = {each.__name__: each for each in (*SYNTHETIC, forest, cnn)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", choices=scenarios)
     parser.add_argument("--seeds", type=int, default=12)
@@ -166,10 +188,8 @@ def main() -> None:
     print("| Scenario | MetaSampler, median | TPE, median | Seeds won | Verdict |")
     for name in args.names or [each.__name__ for each in SYNTHETIC]:
         scenario = scenarios[name]
-        ours, theirs = (
-            np.array([scenario(SAMPLERS[sampler](seed), seed) for seed in seeds])
-            for sampler in ("meta", "tpe")
-        )
+        losses = [[scenario(SAMPLERS[each](s), s) for each in ("meta", "tpe")] for s in seeds]
+        ours, theirs = np.transpose(losses)
         is_clear = (ours != theirs).any() and stats.wilcoxon(ours, theirs).pvalue < 0.05
         verdict = ("ahead" if np.median(ours - theirs) < 0 else "behind") if is_clear else "level"
         print(

@@ -29,6 +29,10 @@ def run(sampler, objective, n_trials, catch=(), **study_arguments):
     return study
 
 
+def journal(path):
+    return optuna.storages.JournalStorage(optuna.storages.journal.JournalFileBackend(str(path)))
+
+
 def trials_of(study):
     return study.get_trials(deepcopy=False)
 
@@ -44,6 +48,10 @@ def count_repeats(trials):
 
 def bowl(trial):
     return (trial.suggest_float("x", -5, 5) - 1.3) ** 2 + (trial.suggest_float("y", -5, 5) + 2) ** 2
+
+
+def wide_bowl(trial):
+    return sum((trial.suggest_float(f"x{i}", -5, 5) - i + 1.3) ** 2 for i in range(5))
 
 
 def grid(trial):

@@ -7,6 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from optuna_meta import MetaSampler
+from tests.sweep import PAPERS, arguments_of
+
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -31,3 +34,12 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+@pytest.mark.parametrize("cls", PAPERS)
+def test_the_reference_has_each_argument_and_its_default(cls):
+    sections = (ROOT / "docs/api.md").read_text().split("\n### ")
+    [section] = [each for each in sections[1:] if cls.__name__ in each.split("\n")[0].split()]
+    for name in arguments_of(cls) - arguments_of(MetaSampler) - {"screening"}:
+        [row] = [line for line in section.splitlines() if re.match(rf"\|[^|]*`{name}`", line)]
+        assert f"`{getattr(cls(), name)!r}`".replace("'", '"') in row.split("|")[2], name

@@ -8,6 +8,7 @@ lazy from scipy import special
 from optuna_meta.engine.arrays import Floats
 
 _DIRECTIONS = 96
+_LOG_TAU = math.log(math.tau)
 
 
 def log_improvement(best: float, mean: Floats, deviation: Floats) -> Floats:
@@ -15,7 +16,7 @@ def log_improvement(best: float, mean: Floats, deviation: Floats) -> Floats:
     deviation = np.maximum(deviation, (best - mean) / 25)
     z = np.maximum((best - mean) / deviation, -1e4)
     tail = 1 + z * math.sqrt(math.pi / 2) * special.erfcx(-z / math.sqrt(2))
-    return np.asarray(np.log(deviation * np.maximum(tail, 1e-300)) - z**2 / 2)
+    return np.asarray(np.log(deviation * np.maximum(tail, 1e-300)) - (z**2 + _LOG_TAU) / 2)
 
 
 def log_chance_below_zero(mean: Floats, deviation: Floats) -> Floats:

@@ -16,6 +16,9 @@ from optuna_meta.engine.space import Space
 from optuna_meta.engine.targets import Warp, model_losses, model_margins
 
 _PESSIMISM = 0.85  # where an unexplored place is expected, from the mean (0) to the worst (1)
+# The power of the chance of a sound trial. At 1, a search that has converged spends half of its
+# trials on long shots at the far side of a constraint.
+_CAUTION = 8
 
 type Term = Callable[[Floats], Floats]
 
@@ -125,11 +128,11 @@ class Outlook:
         return [self._chance("crash", sample, np.where(failed, 1.0, -1.0)[:, None])]
 
     def _chance(self, name: str, sample: Sample, targets: Floats) -> Term:
-        """The log of the chance that the target is below zero."""
+        """A term for the chance that the target is below zero."""
         self.models.refit(name, sample, targets)
         model = self.models.latest(name, sample, self._pending[:0])
         model.condition(targets, prior=targets.mean(axis=0))
-        return lambda points: log_chance_below_zero(*model.predict(points))[:, 0]
+        return lambda points: _CAUTION * log_chance_below_zero(*model.predict(points))[:, 0]
 
 
 def _likeliest_warp(losses: Floats, model: GaussianProcess) -> Warp:

@@ -18,16 +18,14 @@ from tests.sweep import (
     count_repeats,
     every_class,
     every_sampler,
+    journal,
     large_grid,
     mixed,
     params_of,
     run,
     trials_of,
+    wide_bowl,
 )
-
-
-def journal(path):
-    return optuna.storages.JournalStorage(optuna.storages.journal.JournalFileBackend(str(path)))
 
 
 @every_sampler
@@ -46,9 +44,8 @@ def test_resume_in_a_new_process_after_copy_study(tmp_path):
         run(make(seed=5), mixed, 14, storage=first, study_name=name)
         optuna.copy_study(from_study_name=name, from_storage=first, to_storage=journal(second))
     script = f"""
-import numpy as np
 import optuna
-from tests.samplers.test_resume import FACTORIES, journal, mixed
+from tests.sweep import FACTORIES, journal, mixed
 storage = journal({str(second)!r})
 for name, make in FACTORIES.items():
     optuna.load_study(study_name=name, storage=storage, sampler=make(seed=5)).optimize(mixed, 9)
@@ -155,7 +152,7 @@ def test_a_newer_format_is_refused_and_left_untouched(make):
 
 @pytest.mark.parametrize("cls", [cls for cls in PAPERS if "n_trials" in arguments_of(cls)])
 def test_the_search_goes_on_past_the_schedule(cls):
-    values = [trial.value for trial in trials_of(run(cls(seed=0, n_trials=20), bowl, 150))]
+    values = [trial.value for trial in trials_of(run(cls(seed=0, n_trials=20), wide_bowl, 150))]
     assert min(values) < min(values[:20]) / 2
 
 

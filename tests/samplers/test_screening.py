@@ -7,13 +7,15 @@ import numpy as np
 import optuna
 import pytest
 from scipy import optimize, stats
+from scipy.spatial.distance import pdist
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 
 from optuna_meta import MetaSampler, SDSGASampler
 from optuna_meta.engine import gaussian_process
 from optuna_meta.engine.acquisition import VolumeGain, log_improvement
 from optuna_meta.engine.gaussian_process import GaussianProcess, Sample, misfit_and_gradient
-from tests.sweep import PAPERS, bowl, count_repeats, params_of, run, trials_of
+from optuna_meta.engine.history import History
+from tests.sweep import PAPERS, bowl, count_repeats, params_of, run, trials_of, wide_bowl
 
 RNG = np.random.default_rng(0)
 SAMPLE = Sample(RNG.random((70, 3)), RNG.integers(1, 3, 70).astype(float))
@@ -59,7 +61,7 @@ def test_volume_gain_follows_the_added_area():
 @pytest.mark.parametrize("cls", PAPERS)
 def test_screening_helps(cls):
     def score(**settings):
-        bests = [run(cls(seed=seed, **settings), bowl, 30).best_value for seed in range(5)]
+        bests = [run(cls(seed=seed, **settings), wide_bowl, 40).best_value for seed in range(4)]
         return statistics.geometric_mean(bests)
 
     assert score(screening=True) < score()
@@ -98,13 +100,17 @@ def test_a_failed_fit_still_gives_a_candidate(monkeypatch):
         assert statistics.median(trial.value for trial in trials[20:]) < 9
 
 
-def test_running_trials_push_others_away():
-    study = run(MetaSampler(seed=0), bowl, 10)
-    batch = [study.ask() for _ in range(4)]
-    for trial in batch:
-        bowl(trial)
-    points = [list(trial.params.values()) for trial in batch]
-    assert min(math.dist(a, b) for i, a in enumerate(points) for b in points[:i]) > 0.3
+def test_running_trials_push_others_away(monkeypatch):
+    def nearest_pair(seed):
+        study = run(MetaSampler(seed=seed), wide_bowl, 12)
+        batch = [study.ask() for _ in range(6)]
+        for trial in batch:
+            wide_bowl(trial)
+        return pdist([list(trial.params.values()) for trial in batch]).min()
+
+    aware = statistics.geometric_mean(map(nearest_pair, range(4)))
+    monkeypatch.setattr(History, "recently_started", lambda history: [])
+    assert aware > 2 * statistics.geometric_mean(map(nearest_pair, range(4)))
 
 
 def test_the_model_and_the_record_do_not_grow(monkeypatch):

@@ -68,7 +68,7 @@ def test_sdsga_selects_the_best_unique_parents():
 
 
 def test_sdsga_crosses_then_mutates():
-    # Crossed (0.1 < 0.6); x from the first parent, y from the second; only y mutates, by -1.5 * 0.2.
+    # Crossed (0.1 < 0.6); x from the first parent, y from the second; y mutates by -1.5 * 0.2.
     dice = Dice(random=[0.1, [0.2, 0.7], [0.9, 0.1]], integers=[0, 1], normal=[-1.5])
     child = step(om.SDSGASampler(), [member(0.1, 0.2), member(0.7, 0.8)], dice)
     assert child == approx([0.1, 0.8 - 0.3])

@@ -1,9 +1,13 @@
 import csv
 import shutil
+from contextlib import contextmanager
 from pathlib import Path
 
+import optuna
+import optuna_dashboard
 import pytest
 
+from optuna_meta import SDSGASampler
 from optuna_meta.studies import compare, tune
 from optuna_meta.studies.contenders import SAMPLERS
 from tests.studies.helpers import free_port, is_listening, running, wait_until
@@ -54,16 +58,40 @@ def test_the_report_draws_offline_and_names_stay_text(browser, report):
     assert (len(requests), errors) == (1, [])
 
 
-def test_the_dashboard_shows_the_plots_and_the_generation_column(browser, url):
-    tune(bowl, "sdsga:population_size=4", trials=10, storage=url)
+@contextmanager
+def dashboard(browser, url):
+    """A page that can reach the dashboard alone, and the address of its first study."""
     port, page = free_port(), browser.new_page(viewport={"width": 1600, "height": 2400})
     home = f"http://127.0.0.1:{port}"
     page.route(lambda address: not address.startswith(home), lambda route: route.abort())
     with running("optuna-dashboard", url, "--host", "127.0.0.1", "--port", str(port), "--quiet"):
         wait_until(lambda: is_listening(port))
-        page.goto(f"{home}/dashboard/studies/1")
+        yield page, f"{home}/dashboard/studies/1"
+
+
+def test_the_dashboard_shows_the_plots_and_the_generation_column(browser, url):
+    tune(bowl, "sdsga:population_size=4", trials=10, storage=url)
+    with dashboard(browser, url) as (page, address):
+        page.goto(address)
         for title in ("Scores by", "Diversity by", "Improvements by", "Ancestry of"):
             plot = page.locator(".js-plotly-plot", has=page.locator(".gtitle", has_text=title))
             plot.locator(".point").first.wait_for(state="attached")
-        page.goto(f"{home}/dashboard/studies/1/smartSelection")
+        page.goto(f"{address}/smartSelection")
         page.locator("th", has_text="meta:generation").wait_for()
+
+
+def test_scores_typed_into_the_dashboard_steer_the_search(browser, url):
+    study = optuna.create_study(storage=url, sampler=SDSGASampler(seed=0, population_size=3))
+    form = optuna_dashboard.TextInputWidget(description="Bitterness")
+    optuna_dashboard.register_objective_form_widgets(study, [form])
+    space = {"grams": optuna.distributions.IntDistribution(10, 25)}
+    for _ in range(3):
+        study.ask(space)
+    with dashboard(browser, url) as (page, address):
+        for number, score in [(2, 7), (0, 9), (1, 2)]:
+            page.goto(f"{address}/trials?numbers={number}")
+            page.locator("form input, [role=form] input, input[type=text]").last.fill(str(score))
+            page.get_by_role("button", name="Submit").click()
+            wait_until(lambda number=number: study.trials[number].value is not None)
+    assert [trial.value for trial in study.trials] == [9, 2, 7]
+    assert study.ask(space).user_attrs["meta:parents"] == [1]
