@@ -6,6 +6,7 @@ from optuna_meta.engine.arrays import Floats
 from optuna_meta.engine.space import Space
 
 _CHOICE_WEIGHT = 0.35  # two choices then lie half a range apart
+_COARSENESS = 3  # a parameter with this many values spans half a range
 
 
 class Features:
@@ -21,6 +22,7 @@ class Features:
     def __init__(self, space: Space, unit: Floats) -> None:
         unordered = space.axes.unordered
         self._ordered = np.flatnonzero(~unordered)
+        self._spans = 1 / (1 + _COARSENESS / space.axes.levels[self._ordered])
         self._choices = np.where(unordered, space.axes.levels, 1.0)
         genes: list[int] = []
         choices: list[float] = []
@@ -35,6 +37,7 @@ class Features:
     def of(self, unit: Floats) -> Floats:
         ordered = unit[:, self._ordered]
         ordered[np.isnan(ordered)] = 0.5
+        ordered *= self._spans
         if not len(self._genes):
             return ordered
         chosen = np.floor(unit[:, self._genes] * self._choices[self._genes])

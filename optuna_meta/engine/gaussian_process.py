@@ -12,7 +12,9 @@ from optuna_meta.engine.arrays import Floats, Ints
 # The priors are log-normal. The length scale's median grows with the root of the dimension.
 _SCALE, _SCALE_DEVIATION = 0.25, 0.75
 _NOISE, _NOISE_DEVIATION = 1e-4, 3.0
+_POOLING = 0.7  # the variance of a factor common to all length scales, over that of each one's own
 _LEAST_NOISE = 1e-9
+_APART = 0.01  # how far the kernel falls between two points whose noise is independent
 _FIT_STEPS = 7
 _SINGLE_THREADED = 2**18  # OpenBLAS starts threads for a product of more multiplications
 
@@ -56,11 +58,17 @@ class GaussianProcess:
         self._amplitude = np.where(power > 1e-24, np.sqrt(power), 1.0)  # a constant: go and explore
 
     def predict(self, points: Floats, *, with_noise: bool = False) -> tuple[Floats, Floats]:
-        """The mean and the standard deviation of each target."""
+        """The mean and the standard deviation of each target.
+
+        With ``with_noise`` the noise counts as roughness of the objective: a new point may be
+        lucky, but not one right beside a known point.
+        """
         kernel = _matern(_distances(points * self._weights, self._points))
         whitened = _product(kernel, self._whiten.T)
         mean = self._prior + _product(whitened[:, : self._known], self._targets)
-        variance = np.maximum(1 - np.vecdot(whitened, whitened), 1e-12) + with_noise * self._noise
+        variance = np.maximum(1 - np.vecdot(whitened, whitened), 1e-12)
+        if with_noise:
+            variance += self._noise * np.minimum((1 - kernel.max(axis=1)) / _APART, 1.0)
         return mean, np.sqrt(variance)[:, None] * self._amplitude
 
     def _whitened(self, targets: Floats) -> Floats:
@@ -74,7 +82,9 @@ def fit(sample: Sample, owners: Ints, targets: Floats, start: Floats) -> Floats:
 
     def cost(standard: Floats) -> tuple[float, Floats]:
         value, gradient = misfit_and_gradient(sample, owners, targets, hyper(standard))
-        return value + float(standard @ standard) / 2, gradient * deviation + standard
+        pull = standard.copy()
+        pull[:-1] -= standard[:-1].sum() * _POOLING / (1 + _POOLING * (len(start) - 1))
+        return value + float(standard @ pull) / 2, gradient * deviation + pull
 
     def hyper(standard: Floats) -> Floats:
         return np.asarray(centre + deviation * np.clip(standard, -8, 8))

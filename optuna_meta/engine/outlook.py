@@ -16,9 +16,9 @@ from optuna_meta.engine.space import Space
 from optuna_meta.engine.targets import Warp, model_losses, model_margins
 
 _PESSIMISM = 0.85  # where an unexplored place is expected, from the mean (0) to the worst (1)
-# The power of the chance of a sound trial. At 1, a search that has converged spends half of its
-# trials on long shots at the far side of a constraint.
-_CAUTION = 8
+# Once there are this many results, three trials in four go where the prediction is best. By then
+# the best score is partly luck, and only long shots are expected to improve on it.
+_SETTLED, _SETTLED_PER_PARAMETER = 10, 5
 
 type Term = Callable[[Floats], Floats]
 
@@ -40,6 +40,9 @@ class Outlook:
         self._features, self._members, self._rng = Features(space, unit), members, rng
         self._points, self._pending = self._features.of(unit), self._features.of(pending)
         self._repeats = repeats
+        past_start = len(history.members) - _SETTLED - _SETTLED_PER_PARAMETER * len(space.names)
+        # Running trials leave the prediction as it is, so that greedy workers would all meet.
+        self._is_greedy = past_start > 0 and past_start % 4 > 0 and not (repeats or len(pending))
         self._tiers = np.array([member.outcome.score.tier for member in members])
         self.models = Models(history.fit, len(history.members), space.names, self._features.owners)
         try:
@@ -97,7 +100,9 @@ class Outlook:
 
         def improvement(points: Floats) -> Floats:
             mean, deviation = model.predict(points, with_noise=not self._repeats)
-            return log_improvement(reached.min(), mean, deviation)[:, 0]
+            if self._is_greedy:
+                deviation = np.full_like(mean, targets.std() / 2 or 1.0)
+            return _tempered(log_improvement(reached.min(), mean, deviation)[:, 0])
 
         return [improvement]
 
@@ -109,7 +114,7 @@ class Outlook:
 
         def optimistic_gain(points: Floats) -> Floats:
             mean, deviation = model.predict(points)
-            return volume.log_gain(warp.undo(mean - daring * deviation))
+            return _tempered(volume.log_gain(warp.undo(mean - daring * deviation)))
 
         return optimistic_gain
 
@@ -128,11 +133,16 @@ class Outlook:
         return [self._chance("crash", sample, np.where(failed, 1.0, -1.0)[:, None])]
 
     def _chance(self, name: str, sample: Sample, targets: Floats) -> Term:
-        """A term for the chance that the target is below zero."""
+        """The log of the chance that the target is below zero."""
         self.models.refit(name, sample, targets)
         model = self.models.latest(name, sample, self._pending[:0])
         model.condition(targets, prior=targets.mean(axis=0))
-        return lambda points: _CAUTION * log_chance_below_zero(*model.predict(points))[:, 0]
+        return lambda points: log_chance_below_zero(*model.predict(points))[:, 0]
+
+
+def _tempered(log_gain: Floats) -> Floats:
+    """The same order. But a gain that is merely less tiny is no reason to break a constraint."""
+    return np.arcsinh(log_gain)
 
 
 def _likeliest_warp(losses: Floats, model: GaussianProcess) -> Warp:

@@ -22,9 +22,8 @@ def rank(members: Iterable[Member], rng: np.random.Generator | None = None) -> l
         room = _crowding(losses, fronts)
         if rng:
             # A few parents chosen strictly by room would be the ends of the front every time.
-            room = np.minimum(room, room[np.isfinite(room)].max(initial=1e-9)) * rng.random(
-                len(room)
-            )
+            widest = room[np.isfinite(room)].max(initial=1e-9)
+            room = np.minimum(room, widest) * rng.random(len(room))
         order = np.lexsort([-room, fronts])
         ordered[: len(feasible)] = [feasible[index] for index in order]
     return ordered

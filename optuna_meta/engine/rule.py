@@ -1,5 +1,6 @@
 """When one parameter is asked for, and with which range."""
 
+import copy
 import functools
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
@@ -55,6 +56,16 @@ class Rule:
             self._can_sleep = True
         elif allowed != self.frame:
             self.frame, self.has_one_range = self.frame.covering(allowed), False
+
+    def extended(self, condition: Condition, allowed: Range) -> Self:
+        """A copy with one more entry."""
+        rule = copy.copy(self)
+        rule.table = self.table.copy()
+        rule.add(condition, allowed)
+        return rule
+
+    def would_guess_wrong(self, condition: Condition, actual: Range | None) -> bool:
+        return condition not in self.table and self._guess([condition]) != [actual]
 
     def predict(self, conditions: Sequence[Condition]) -> list[Range | None]:
         """The range under each condition: exact if that has been seen, else a guess."""

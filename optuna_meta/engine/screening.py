@@ -41,7 +41,7 @@ class Screen:
         return self.promise(self._space.express(self._space.axes.from_unit(genes)))
 
     def promise(self, values: Floats) -> Floats:
-        """The log of the expected gain, times the chances of a feasible result and of no crash."""
+        """Higher for a larger expected gain, a likelier feasible result, and no crash."""
         if self._outlook is None:
             members, pending = self._training_set(), self._to_unit(self._running())
             self._outlook = Outlook(

@@ -38,16 +38,13 @@ class Structure:
         self._shapes.add(frozenset(trial.ranges))
         outdated, widened = not trial.ranges.keys() <= self._rules.keys(), False
         for name, rule in self._rules.items():
-            actual, condition, frame = (
-                trial.ranges.get(name),
-                rule.condition(trial.values),
-                rule.frame,
-            )
+            actual, frame = trial.ranges.get(name), rule.frame
+            condition = rule.condition(trial.values)
             if self._contradictions[name] >= _ERRATIC_AFTER:
                 rule.add((), actual.covering(frame) if actual else frame)
             elif condition not in rule.table:
                 grown = len(self._trials) >= _GROWTH * self._inferred_at
-                outdated |= grown and rule.predict([condition]) != [actual]
+                outdated |= grown and rule.would_guess_wrong(condition, actual)
                 rule.add(condition, actual)
             elif rule.table[condition] != actual:
                 self._contradictions[name] += 1
@@ -62,7 +59,13 @@ class Structure:
     def space_with(self, running: Sequence[Observation]) -> Space:
         """The space, with what only unfinished trials have shown so far."""
         news = [t for t in running if t.whole or not t.ranges.keys() <= self._rules.keys()]
-        return Space(self._infer(news)) if news else self.space
+        rules = self._infer(news) if news else self._rules
+        for trial in () if self.space.is_plain else running:
+            for name in trial.ranges.keys() & rules.keys():
+                rule, actual = rules[name], trial.ranges[name]
+                if rule.would_guess_wrong(condition := rule.condition(trial.values), actual):
+                    rules = rules | {name: rule.extended(condition, actual)}
+        return self.space if rules is self._rules else Space(rules)
 
     def _infer(self, running: list[Observation]) -> dict[str, Rule]:
         shapes = self._shapes | {frozenset(trial.ranges) for trial in running}

@@ -7,7 +7,7 @@ import numpy as np
 
 from optuna_meta.engine import Brood, Floats, Judge, Member, PopulationSampler, Turn, distinct
 
-_FIRST_DESIGN = 6
+_FIRST_DESIGN = 7
 _PARENTS = 8
 _ROUNDS = 2
 _SHORTLIST = 6
@@ -35,9 +35,8 @@ class MetaSampler(PopulationSampler):
     def propose(self, population: list[Member], turn: Turn, count: int) -> Brood:
         rng, parents = turn.rng, [turn.best, *population]
         bred, drawn = count // 2, count // 8
-        picks = (rng.random((bred, 2)) ** 2 * len(parents)).astype(
-            np.intp
-        )  # the better, the oftener
+        # The better a parent, the more often it is picked.
+        picks = (rng.random((bred, 2)) ** 2 * len(parents)).astype(np.intp)
         pool = turn.genes(parents)
         children = _children(pool[picks[:, 0]], pool[picks[:, 1]], turn)
         genes = np.vstack([children, turn.cube.random(drawn)])

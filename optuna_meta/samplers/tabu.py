@@ -124,9 +124,8 @@ class TabuGASampler(PopulationSampler):
 
     @override
     def propose(self, population: list[Member], turn: Turn, count: int) -> Brood:
-        if (turn.elapsed + turn.slot) % self.n_trials >= round(
-            (1 - self.search_share) * self.n_trials
-        ):
+        closing = round((1 - self.search_share) * self.n_trials)
+        if (turn.elapsed + turn.slot) % self.n_trials >= closing:
             return neighbours(turn.best, turn, 2**self.bits, count)
         size = len(population)
         place = 1 + turn.slot % (size - 1) if size > 1 else 0  # the mate's, with the best at 0

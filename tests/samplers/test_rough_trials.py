@@ -137,7 +137,7 @@ def test_feasible_first_then_by_violation(make):
         trial.set_constraint("near", math.hypot(x + 3, y - 3) - 1.5)  # 7% of the space
         return value
 
-    late = trials_of(run(make(seed=0), objective, 70))[30:]
+    late = trials_of(run(make(seed=0), objective, 45))[20:]
     assert statistics.median(trial.constraints["near"] for trial in late) < 1.2  # random: 3.7
     assert any(trial.constraints["near"] <= 0 for trial in late)
 

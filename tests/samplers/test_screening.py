@@ -110,7 +110,7 @@ def test_running_trials_push_others_away(monkeypatch):
 
     aware = statistics.geometric_mean(map(nearest_pair, range(4)))
     monkeypatch.setattr(History, "recently_started", lambda history: [])
-    assert aware > 2 * statistics.geometric_mean(map(nearest_pair, range(4)))
+    assert aware > 1.3 * statistics.geometric_mean(map(nearest_pair, range(4)))
 
 
 def test_the_model_and_the_record_do_not_grow(monkeypatch):

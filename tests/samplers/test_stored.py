@@ -1,6 +1,6 @@
 """Studies that a release stored keep opening. Their files never change."""
 
-import shutil
+import lzma
 from pathlib import Path
 
 import optuna
@@ -8,8 +8,8 @@ import pytest
 
 from tests.sweep import FACTORIES, count_repeats, journal, mixed, trials_of
 
-FORMAT_1 = Path(__file__).parent / "stored" / "format-1.log"
-"""14 trials of `mixed` under seed 1, in a study named after each sampler."""
+FORMAT_1 = Path(__file__).parent / "stored" / "format-1.log.xz"
+"""A journal file with 14 trials of `mixed` under seed 1, in a study named after each sampler."""
 
 NAMES = ["SDSGA", "GA", "PSO", "BBO", "TabuGA", "TabuSearch", "Annealing", "TGA", "EETGA", "FA"]
 NAMES += ["E3FA", "Meta", "screened-SDSGA"]
@@ -17,7 +17,9 @@ NAMES += ["E3FA", "Meta", "screened-SDSGA"]
 
 @pytest.fixture(scope="module")
 def storage(tmp_path_factory):
-    return journal(shutil.copy(FORMAT_1, tmp_path_factory.mktemp("stored")))
+    copy = tmp_path_factory.mktemp("stored") / "journal.log"
+    copy.write_bytes(lzma.decompress(FORMAT_1.read_bytes()))
+    return journal(copy)
 
 
 @pytest.mark.parametrize("name", [f"{name}Sampler" for name in NAMES])
