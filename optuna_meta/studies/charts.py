@@ -7,13 +7,12 @@ import numpy as np
 import plotly.graph_objects as go
 
 from optuna_meta.engine import Floats
-from optuna_meta.studies.figures import band, color, figure, line, plain
+from optuna_meta.studies.figures import axis_for, band, color, figure, line, plain
 from optuna_meta.studies.runs import Run
 
 type RunsBySampler = Mapping[str, Sequence[Run]]
 
 _POINTS = 150
-_LOG_SCALE_RATIO = 30
 _UNEVEN_TIME_RATIO = 5
 _EARLY_SHARE = 0.1
 
@@ -42,7 +41,8 @@ def curves_by_time(samplers: RunsBySampler, order: Sequence[str]) -> go.Figure:
         )
 
     drawn = _curves(samplers, order, curves, "Best so far, by time", "Seconds")
-    return drawn.update_xaxes(type="log" if is_uneven else "linear")
+    times = np.concatenate([trace.x for trace in drawn.data])
+    return drawn.update_xaxes(axis_for(times, ratio=1) if is_uneven else {"type": "linear"})
 
 
 def final_scores(samplers: RunsBySampler, order: Sequence[str]) -> go.Figure:
@@ -68,8 +68,8 @@ def final_scores(samplers: RunsBySampler, order: Sequence[str]) -> go.Figure:
             )
     title = "Final score of each seed" + " (● validation, × test)" * has_test  # noqa: RUF001
     ticks = {"tickvals": list(range(len(order))), "ticktext": list(map(plain, order))}
-    scale = _scale(np.concatenate([trace["y"] for trace in traces]))
-    layout = {"xaxis": ticks | {"showgrid": False}, "yaxis_type": scale, "showlegend": False}
+    axis = axis_for(np.concatenate([trace["y"] for trace in traces]))
+    layout = {"xaxis": ticks | {"showgrid": False}, "yaxis": axis, "showlegend": False}
     return figure(traces, title, "", _metric(samplers), **layout)
 
 
@@ -112,16 +112,10 @@ def _zoom(curves: list[Floats]) -> dict[str, Any]:
     values = np.concatenate(curves)
     if not len(values) or values.min() == values.max():
         return {}
-    scale = _scale(values)
-    shown = np.log10(values) if scale == "log" else values
+    axis = axis_for(values)
+    shown = np.log10(values) if axis["type"] == "log" else values
     margin = 0.15 * np.ptp(shown)
-    return {"type": scale, "range": [shown.min() - margin, shown.max() + margin]}
-
-
-def _scale(values: Floats) -> str:
-    values = values[np.isfinite(values)]
-    is_wide = len(values) and values.min() > 0 and values.max() > _LOG_SCALE_RATIO * values.min()
-    return "log" if is_wide else "linear"
+    return axis | {"range": [shown.min() - margin, shown.max() + margin]}
 
 
 def _metric(samplers: RunsBySampler) -> str:

@@ -123,6 +123,11 @@ class Comparison:
                         f"On {objective}, {sampler} has no result for {empty} of {len(runs)} "
                         "seeds. They rank last, and are left out of its mean."
                     )
+            notes += [
+                f"On {objective}, {' and '.join(twins)} scored the same in every trial, so their "
+                "curves coincide. The budget may have ended within their random first trials."
+                for twins in _twins(samplers)
+            ]
         if any(len(run.budgets) > 1 for run in self.runs):
             notes.append(
                 "The budget was raised after some studies had begun. A sampler with a schedule "
@@ -183,6 +188,14 @@ class Comparison:
         if OVERALL in self.losses:
             parts += ["Mean ranks", as_text(self.ranks.round(2).reset_index())]
         return "\n\n".join(parts + self.notes)
+
+
+def _twins(samplers: dict[str, list[Run]]) -> list[list[str]]:
+    """The groups of samplers whose scores are all the same."""
+    groups = defaultdict(list)
+    for sampler, runs in samplers.items():
+        groups[np.concatenate([run.scores for run in runs]).tobytes()].append(sampler)
+    return [group for group in groups.values() if len(group) > 1]
 
 
 def _line(run: Run, goal: float) -> dict[str, Any]:

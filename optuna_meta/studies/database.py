@@ -47,6 +47,8 @@ def locate(location: Location) -> Location:
         ) from None
     if "@" in (url.host or ""):
         raise ValueError("The storage URL has more than one @. In a password, write it as %40.")
+    if url.drivername == "postgres":  # as hosting services write it, and SQLAlchemy refuses
+        raise ValueError("Begin the storage URL with postgresql://, not postgres://.")
     if url.get_backend_name() != "sqlite":
         return location
     if url.database in (None, "", ":memory:"):

@@ -3,7 +3,10 @@
 import html
 from typing import Any
 
+import numpy as np
 lazy import plotly.graph_objects as go
+
+from optuna_meta.engine import Floats
 
 # Twelve hues that stay apart as thin lines on white.
 _COLORS = (
@@ -11,6 +14,8 @@ _COLORS = (
     "#e659b5", "#222222", "#9aa000", "#00aebf", "#8a94a0", "#e6b400",
 )  # fmt: skip
 _DASHES = ("solid", "dash", "dot")
+_LOG_SCALE_RATIO = 30
+_FEW_DECADES = 3
 
 
 def color(index: int, opacity: float = 1.0) -> str:
@@ -20,6 +25,16 @@ def color(index: int, opacity: float = 1.0) -> str:
 
 def line(index: int) -> dict[str, Any]:
     return {"color": color(index), "dash": _DASHES[index // len(_COLORS) % len(_DASHES)]}
+
+
+def axis_for(values: Floats, ratio: float = _LOG_SCALE_RATIO) -> dict[str, Any]:
+    """A log axis if the values are positive and span more than this ratio, else a linear one."""
+    values = values[np.isfinite(values)]
+    if not len(values) or values.min() <= 0 or values.max() <= ratio * values.min():
+        return {"type": "linear"}
+    is_short = values.max() < 10**_FEW_DECADES * values.min()
+    # Ticks at 1, 2 and 5. Plotly would label every digit, and the labels would collide.
+    return {"type": "log"} | ({"dtick": "D2", "tickformat": "~g"} if is_short else {})
 
 
 def plain(text: str) -> str:

@@ -8,10 +8,12 @@ import functools
 import hashlib
 import inspect
 import math
+import reprlib
+import sys
 from collections.abc import Iterator, Mapping
 from enum import Enum
 from numbers import Integral, Real
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, cast
 
@@ -34,7 +36,7 @@ def fingerprint(value: object) -> Fingerprint:
 def code_fingerprint(function: Any) -> Fingerprint:
     """Describe a callable by its code, and by the helpers, constants and data that it names."""
     found: Fingerprint = {}
-    _follow(function, found, set(), None)
+    _follow(function, found, [], None)
     return found
 
 
@@ -42,7 +44,7 @@ def differences(stored: Mapping[str, Any], present: Mapping[str, Any]) -> list[s
     """One phrase for each entry that has changed."""
 
     def show(entries: Mapping[str, Any], key: str) -> str:
-        return f"{entries[key]!r:.24}" if key in entries else "absent"
+        return reprlib.repr(entries[key]) if key in entries else "absent"
 
     return [
         f"{key} was {show(stored, key)} and is now {show(present, key)}"
@@ -128,24 +130,26 @@ def _code_digest(code: CodeType) -> str:
     )
 
 
-def _follow(function: Any, found: Fingerprint, seen: set[int], package: str | None) -> None:
-    if id(function) in seen:
+def _follow(function: Any, found: Fingerprint, seen: list[Any], home: str | None) -> None:
+    # Each look-up makes a new bound method, so those are told apart by equality.
+    is_bound = isinstance(function, MethodType)
+    if any(function == each if is_bound else function is each for each in seen):
         return None
-    seen.add(id(function))
+    seen.append(function)
     if isinstance(function, functools.partial):
         found.update(_describe("argument", dict(enumerate(function.args)), _DEPTH))
         found.update(_describe("argument", function.keywords, _DEPTH))
-        return _follow(function.func, found, seen, package)
+        return _follow(function.func, found, seen, home)
 
-    owner = function.__self__ if isinstance(function, MethodType) else function
+    owner = function.__self__ if is_bound else function
     if not inspect.isroutine(function) and not hasattr(function, "__wrapped__"):
         function = function.__call__
     function = inspect.unwrap(getattr(function, "__func__", function))
     if not isinstance(function, FunctionType):
         return None
-    home = str(function.__module__).partition(".")[0]
-    if package not in (None, home):
-        return None  # a library's
+    home = home or str(function.__module__)
+    if not _is_own(str(function.__module__), home):
+        return None
 
     instructions = _instructions(function.__code__)
     key = f"code of {function.__name__}"
@@ -155,15 +159,62 @@ def _follow(function: Any, found: Fingerprint, seen: set[int], package: str | No
 
     scope = function.__globals__ | dict(inspect.getclosurevars(function).nonlocals)
     named = {name: scope[name] for name in _read(instructions, "GLOBAL", "DEREF") if name in scope}
+    attributes = _read(instructions, "ATTR")
     if not inspect.isroutine(owner):
-        attributes = _read(instructions, "ATTR")
         named |= {name: getattr(owner, name) for name in attributes if hasattr(owner, name)}
-    for name, value in named.items():
-        if inspect.isroutine(value) or hasattr(value, "__wrapped__"):
+    for name, value in _with_members(named, attributes, home):
+        if isinstance(value, type):
+            for method in _methods(value, home):
+                _follow(method, found, seen, home)
+        elif isinstance(value, ModuleType):
+            continue
+        elif inspect.isroutine(value) or hasattr(value, "__wrapped__"):
             _follow(value, found, seen, home)
-        elif _is_constant(name, value):
+        elif _is_constant(name.rpartition(".")[2], value):
             found.update(_describe(name, value, _DEPTH))
     return None
+
+
+def _is_own(module: str, home: str) -> bool:
+    """Whether a module is in the objective's package, or lies beside it and is no library."""
+    package, own = (name.partition(".")[0] for name in (module, home))
+    if package == own:
+        return True
+    if package == "optuna_meta" or package in sys.stdlib_module_names:
+        return False
+    folder = _folder(package)
+    if folder is None or folder.name in ("site-packages", "dist-packages"):
+        return False
+    return folder == (_folder(own) or Path.cwd())  # a notebook has no file
+
+
+def _folder(package: str) -> Path | None:
+    """The folder that a top-level module or package was imported from."""
+    attributes = getattr(sys.modules.get(package), "__dict__", {})
+    place = next(iter(attributes.get("__path__", ())), attributes.get("__file__"))
+    return Path(place).resolve().parent if place else None
+
+
+def _with_members(
+    named: dict[str, Any], attributes: list[str], home: str, depth: int = _DEPTH
+) -> Iterator[tuple[str, Any]]:
+    """The values, and these attributes of the user's modules and classes, as in ``config.RATE``."""
+    for name, value in named.items():
+        yield name, value
+        if depth and isinstance(value, ModuleType | type):
+            module = value.__name__ if isinstance(value, ModuleType) else value.__module__
+            if _is_own(module, home):
+                present = (each for each in attributes if each in vars(value))
+                members = {f"{name}.{each}": vars(value)[each] for each in present}
+                yield from _with_members(members, attributes, home, depth - 1)
+
+
+def _methods(kind: type, home: str) -> Iterator[Any]:
+    for base in kind.__mro__:
+        for name, member in vars(base).items() if _is_own(base.__module__, home) else ():
+            method = member.fget if isinstance(member, property) else member
+            if inspect.isroutine(method) and not name.startswith("__annotate"):
+                yield method
 
 
 def _read(instructions: list[tuple[str, Any]], *kinds: str) -> list[str]:
@@ -180,4 +231,4 @@ def _is_constant(name: str, value: object) -> bool:
     if isinstance(value, list | dict | set):
         return name.isupper()  # others are as likely to be logs or caches
     is_plain = isinstance(value, Real | str | bytes | tuple | range | PurePath | None)
-    return is_plain or (_is_data(value) and not isinstance(value, type))
+    return is_plain or _is_data(value)

@@ -14,7 +14,7 @@ lazy import plotly.graph_objects as go
 
 from optuna_meta.engine import Floats
 from optuna_meta.studies.extras import require
-from optuna_meta.studies.figures import band, color, figure, plain
+from optuna_meta.studies.figures import axis_for, band, color, figure, plain
 from optuna_meta.studies.runs import score_of
 
 type Target = Callable[[FrozenTrial], float]
@@ -52,7 +52,8 @@ def plot_generation_scores(
         _scatter(x, best, "Best of the generation", "markers", color(1)),
         _scatter(x, sign * np.minimum.accumulate(sign * best), "Best so far", "lines", color(3)),
     ]
-    return figure(traces, "Scores by generation", "Generation", target_name)
+    axis = axis_for(np.concatenate([best, high]))
+    return figure(traces, "Scores by generation", "Generation", target_name, yaxis=axis)
 
 
 def plot_diversity(study: Study) -> go.Figure:
@@ -95,7 +96,8 @@ def plot_operators(study: Study, *, target: Target | None = None) -> go.Figure:
         "cliponaxis": False,
         "marker": {"color": color(0)},
     }
-    return figure([bars], "Improvements by operator", "Operator", "New best scores")
+    whole = {"dtick": 1 + max(improved.values(), default=0) // 8}
+    return figure([bars], "Improvements by operator", "Operator", "New best scores", yaxis=whole)
 
 
 def plot_ancestry(
@@ -131,7 +133,8 @@ def plot_ancestry(
         traces.append(points(numbers, plain(operator), "markers", color(index)))
     star = {"marker": {"symbol": "star-open", "size": 20, "color": color(7)}}
     traces.append(points(best, "Best trial", "markers", color(7)) | star)
-    return figure(traces, "Ancestry of the best trial", "Trial", target_name)
+    axis = axis_for(np.array([scores[number] for number in family]))
+    return figure(traces, "Ancestry of the best trial", "Trial", target_name, yaxis=axis)
 
 
 def has_population(study: Study) -> bool:

@@ -7,7 +7,9 @@ import json
 import pkgutil
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import partial
+from pathlib import Path
 from typing import Any, cast
 
 from optuna.trial import FixedTrial
@@ -15,7 +17,7 @@ from optuna.trial import FixedTrial
 from optuna_meta import objectives
 from optuna_meta.objectives import Objective, make_objective, objective_names
 from optuna_meta.objectives.base import Direction, Params
-from optuna_meta.objectives.checks import check_choice, hint
+from optuna_meta.objectives.checks import check_choice
 from optuna_meta.studies.database import explain
 from optuna_meta.studies.fingerprint import Fingerprint, code_fingerprint
 from optuna_meta.studies.settings import by_label
@@ -59,11 +61,11 @@ class Problem:
         metric = speaker.metric if isinstance(speaker, Objective) else "value"
         return dict(json.loads(json.dumps(entries)), direction=direction, metric=metric)
 
-    def rescore(self, objective: Function, params: Params, training_seed: int) -> float:
+    def rescore(self, objective: Function, params: Params, training_seed: int) -> Any:
         """Evaluate a setting again under another seed, on the same data where we know how."""
         if isinstance(objective, Objective):
             return objective.score(params, training_seed=training_seed)
-        return float(self.build(training_seed)(FixedTrial(dict(params))))
+        return self.build(training_seed)(FixedTrial(dict(params)))
 
     @property
     def _required(self) -> list[str]:
@@ -132,16 +134,26 @@ def _import(name: str) -> Any:
     module_name, _, attribute = name.partition(":")
     module_name = module_name.removesuffix(".py")
     if not attribute or not all(map(str.isidentifier, module_name.split("."))):
-        advice = hint(name, objective_names())
-        raise ValueError(f"Unknown objective {name!r}. Your own is MODULE:FUNCTION. {advice}")
+        raise ValueError(f"Unknown objective {name!r}. {_advice(name)}")
     try:
         module = importlib.import_module(module_name)
     except Exception as error:
         if isinstance(error, ModuleNotFoundError) and error.name == module_name:
-            near = [f"{each.name}:{attribute}" for each in pkgutil.iter_modules(["."])]
-            advice = hint(name, near + objective_names())
-            raise ValueError(f"There is no module {module_name!r}. {advice}") from None
+            raise ValueError(f"There is no module {module_name!r}. {_advice(name)}") from None
         raise ImportError(f"Importing {module_name!r} failed: {explain(error)}") from error
     names = [each for each in dir(module) if not each.startswith("__")]
     check_choice(f"function of {module_name}", attribute, names)
     return getattr(module, attribute)
+
+
+def _advice(name: str) -> str:
+    """What a name that is no objective may have meant."""
+    modules = [each.name for each in pkgutil.iter_modules([Path.cwd()])]
+    choices = [f"{module}:{name.partition(':')[2] or 'FUNCTION'}" for module in modules]
+    if (bare := name.removesuffix(".py")) in modules:
+        return f"Did you mean '{bare}:FUNCTION'?"
+    if Path(name).is_file():
+        return f"Did you mean 'forest:{name}'?"
+    if near := get_close_matches(name, choices + objective_names(), n=1):
+        return f"Did you mean {near[0]!r}?"
+    return "Give forest:FILE, MODULE:FUNCTION, or a built-in name such as forest:letter."

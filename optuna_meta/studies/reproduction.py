@@ -102,7 +102,7 @@ def describe_results(plan: Plan, results: pd.DataFrame) -> str:
         }
         parts += [
             experiment.title,
-            *(f"Not the paper's training or data: {o}" for o in reduced),
+            *(f"Not the paper's training or data: {o}" for o in sorted(reduced)),
             as_text(shown),
         ]
     legend = (

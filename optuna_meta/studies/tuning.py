@@ -2,6 +2,7 @@
 
 import math
 import statistics
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +22,7 @@ from optuna_meta.studies.database import (
     Location,
     connected,
     dashboard_command,
+    explain,
     locate,
 )
 from optuna_meta.studies.extras import require
@@ -28,7 +30,7 @@ from optuna_meta.studies.ledger import RESULT, Ledger
 from optuna_meta.studies.problems import Function, ObjectiveLike, problems
 from optuna_meta.studies.runner import Runner
 from optuna_meta.studies.runs import best_first, no_result, score_of, setting_of
-from optuna_meta.studies.worker import conclude, quiet
+from optuna_meta.studies.worker import as_score, conclude, quiet
 lazy from optuna_meta.studies.formats import number, setting
 
 _RECHECKS = "meta:rechecks"
@@ -160,13 +162,25 @@ def tune(
 def _recheck(
     ledger: Ledger, objective: Function, trials: list[FrozenTrial], progress: bool
 ) -> dict[int, float]:
-    """Each trial's mean under new seeds. The score that picked it is biased, so it has no part."""
+    """Each trial's mean under new seeds. The score that picked it is biased, so it has no part.
+
+    A setting that fails there gets the worst score, and is tried again by the next call.
+    """
     cell, known = ledger.cell, dict(ledger.attrs.get(_RECHECKS, {}))
     missing = [trial for trial in trials if str(trial.number) not in known]
+    seeds = range(cell.seed + 1, cell.seed + 1 + _RECHECK_SEEDS)
+    failures = []
     for trial in tqdm(missing, "Rechecking", unit="setting", disable=not (progress and missing)):
-        seeds = range(cell.seed + 1, cell.seed + 1 + _RECHECK_SEEDS)
-        mean = statistics.fmean(cell.problem.rescore(objective, trial.params, s) for s in seeds)
-        worst = -math.inf if cell.direction == "maximize" else math.inf
-        known[str(trial.number)] = worst if math.isnan(mean) else mean
+        try:
+            scores = [as_score(cell.problem.rescore(objective, trial.params, s)) for s in seeds]
+        except Exception as error:
+            failures.append(f"Trial {trial.number} failed its recheck: {explain(error)}")
+            continue
+        known[str(trial.number)] = statistics.fmean(scores)
         ledger.study.set_user_attr(_RECHECKS, dict(known))
-    return {trial.number: known[str(trial.number)] for trial in trials}
+    if failures and len(failures) == len(trials):
+        raise RuntimeError(f"No setting passed the recheck, but the study is kept. {failures[0]}")
+    for failure in failures:
+        warnings.warn(failure, stacklevel=3)
+    worst = -math.inf if cell.direction == "maximize" else math.inf
+    return {trial.number: known.get(str(trial.number), worst) for trial in trials}

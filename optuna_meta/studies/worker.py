@@ -2,10 +2,12 @@
 
 import math
 import time
+import traceback
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import optuna
@@ -88,6 +90,12 @@ def quiet() -> Iterator[None]:
         optuna.logging.set_verbosity(verbosity)
 
 
+def as_score(value: Any) -> float:
+    if not hasattr(value, "__float__") or math.isnan(value):
+        raise ValueError(f"The objective must return one number, not {value!r}.")
+    return float(value)
+
+
 def conclude(ledger: Ledger, objective: Function, best: FrozenTrial | None, *, plots: bool) -> None:
     """Score the chosen trial on the test data, unless that is on record, and save the plots."""
     before = ledger.attrs.get(RESULT, {})
@@ -140,7 +148,7 @@ class _Evaluator:
         watch, value, failure = self._stopwatch, None, None
         start = time.perf_counter() - watch.seconds
         try:
-            state, value = TrialState.COMPLETE, self._score(trial)
+            state, value = TrialState.COMPLETE, as_score(self._objective(trial))
         except optuna.TrialPruned:
             state = TrialState.PRUNED
         except StorageInternalError, UpdateFinishedTrialError:
@@ -150,22 +158,25 @@ class _Evaluator:
                 label = self._ledger.cell.contender.label
                 raise RuntimeError(f"The sampler {label} failed: {explain(error)}") from error
             state, failure = TrialState.FAIL, error
-            trial.set_user_attr(ERROR, explain(error))
+            trial.set_user_attr(ERROR, self._explain(error))
         seconds = time.perf_counter() - watch.seconds - start
         if isinstance(self._objective, Objective):
             # What the model costs from scratch, whichever trial or sampler grew its trees.
             seconds = trial.user_attrs.get("train_seconds", seconds)
-        trial.set_user_attr(SECONDS, [round(watch.seconds - self._charged, 6), round(seconds, 6)])
-        self._charged = watch.seconds
+        working = watch.seconds - watch.import_seconds
+        trial.set_user_attr(SECONDS, [round(working - self._charged, 6), round(seconds, 6)])
+        self._charged = working
         self._ledger.study.tell(trial, value, state, skip_if_finished=True)
         if failure:
             self._give_up_if_hopeless(failure)
 
-    def _score(self, trial: Trial) -> float:
-        value = self._objective(trial)
-        if not hasattr(value, "__float__") or math.isnan(value):
-            raise ValueError(f"The objective must return one number, not {value!r}.")
-        return float(value)
+    def _explain(self, error: Exception) -> str:
+        """The error and, as no traceback is shown, where in the user's file it arose."""
+        frames = traceback.extract_tb(error.__traceback__)[1:]
+        if not frames or frames[0].filename == __file__ or isinstance(self._objective, Objective):
+            return explain(error)
+        place = [frame for frame in frames if frame.filename == frames[0].filename][-1]
+        return f"{explain(error)} ({Path(place.filename).name}, line {place.lineno})"
 
     def _give_up_if_hopeless(self, failure: Exception) -> None:
         self._failures += 1
@@ -173,5 +184,5 @@ class _Evaluator:
             trial.state == TrialState.FAIL for trial in self._ledger.evaluations
         ):
             raise RuntimeError(
-                f"Every trial of {self._ledger.cell.name!r} has failed: {explain(failure)}"
+                f"Every trial of {self._ledger.cell.name!r} has failed: {self._explain(failure)}"
             ) from failure

@@ -40,6 +40,8 @@ def test_compare_finds_a_module_in_the_working_folder_and_writes_the_report(comm
     [
         ("tune forest:leter", "Did you mean 'letter'?"),
         ("tune forrest:letter", "Did you mean 'forest:letter'?"),
+        ("tune nothing", "Give forest:FILE, MODULE:FUNCTION, or"),
+        (f"tune {BOWL} --storage postgres://127.0.0.1/d", "with postgresql://"),
         ("tune tests.studies.toys:bwol", "Did you mean 'bowl'?"),
         (f"tune {BOWL} --sampler sdgsa", "Did you mean 'sdsga'?"),
         (f"tune {BOWL} --sampler pso:inertio=1", "Did you mean 'inertia'?"),
@@ -110,3 +112,22 @@ def test_help_shows_examples_and_loads_no_heavy_library():
     output = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert "optuna-meta reproduce sdsga" in output
     assert output.endswith("set()\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"), [("d.csv", "forest:d.csv"), ("models", "models:FUNCTION")]
+)
+def test_a_bare_file_or_module_gets_its_full_form(command, name, meant):
+    Path("d.csv").touch()
+    Path("models.py").touch()
+    assert f"Did you mean {meant!r}?" in command("tune", name)[2]
+
+
+def test_a_bug_in_the_objective_is_reported_with_its_line(command):
+    Path("buggy.py").write_text("def f(trial):\n    pass\n    trial.suggest_int('n', 1, 0)\n")
+    assert command("tune", "buggy:f", "--storage", "memory")[2].endswith("(buggy.py, line 3)\n")
+
+
+def test_a_changed_scale_is_not_called_the_papers(command):
+    output = command("reproduce", "sdsga", "--full", "--trials", "3", "--plan")[1]
+    assert "sdsga at a scale of your own" in output

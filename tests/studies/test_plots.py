@@ -47,6 +47,13 @@ def test_scores_by_generation(study):
     assert trace(figure, "Best of the generation").y == (4, 9)
 
 
+@pytest.mark.parametrize("plot", [plot_generation_scores, plot_ancestry])
+@pytest.mark.parametrize(("low", "kind"), [(0.1, "log"), (5, "linear"), (-1, "linear")])
+def test_scores_that_span_decades_get_a_log_axis(plot, low, kind):
+    rows = [(0, low, 0, "", [])] * 4 + [(0, 10, 1, "", [0])] * 4
+    assert plot(study_of(rows, FloatDistribution(0, 1))).layout.yaxis.type == kind
+
+
 def test_operators_are_credited_with_new_bests(study):
     [bars] = plot_operators(study).data
     assert dict(zip(bars.x, bars.y, strict=True)) == {"initial": 2, "cross": 1, "&lt;b&gt;": 0}

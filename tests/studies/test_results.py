@@ -1,5 +1,6 @@
 import json
 import math
+import sys
 import time
 from functools import partial
 
@@ -86,6 +87,38 @@ def test_a_samplers_time_is_told_from_the_objectives(monkeypatch):
 
     [line] = compare(objective, Slow, trials=3, seeds=1, storage=None).table.itertuples()
     assert (line.sampler_ms, line.seconds) == (2000, 21)
+
+
+def test_a_samplers_imports_are_charged_to_nobody(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(time, "perf_counter", lambda: now[0])
+
+    class Importing(RandomSampler):
+        def sample_independent(self, *arguments):
+            if "a_heavy_library" not in sys.modules:
+                monkeypatch.setitem(sys.modules, "a_heavy_library", math)
+                now[0] += 100
+            return super().sample_independent(*arguments)
+
+    table = compare(bowl, Importing, trials=2, seeds=2, storage=None).table
+    assert (now[0], list(table["seconds"])) == (100, [0, 0])
+
+
+def test_samplers_whose_curves_coincide_are_named():
+    [note] = compare(bowl, "nsga2,pso,random", trials=3, seeds=2, storage=None).notes
+    assert "nsga2 and random scored the same in every trial" in note
+
+
+def test_a_setting_that_fails_its_recheck_loses():
+    def objective(trial, seed):
+        model = trial.suggest_categorical("model", ["fragile", "sound"])
+        return 1 / (seed == 0) if model == "fragile" else 2
+
+    run = partial(tune, objective, "random", trials=8, storage=InMemoryStorage())
+    with pytest.raises(RuntimeError, match=r"study is kept.*ZeroDivisionError"):
+        run(recheck=1)
+    with pytest.warns(UserWarning, match="failed its recheck: ZeroDivisionError"):
+        assert run(recheck=2).params == {"model": "sound"}
 
 
 def test_a_recheck_unseats_a_lucky_winner():

@@ -1,3 +1,5 @@
+import importlib
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -116,3 +118,81 @@ def test_someone_elses_study_is_left_alone(storage):
     with pytest.raises(ValueError, match="not made by tune or compare"):
         tune(bowl, trials=2, storage=storage)
     assert len(study.trials) == 1
+
+
+PROJECT = {
+    "my_config": "RATE = 1",
+    "my_model": """
+from dataclasses import dataclass
+from enum import Enum
+import numpy as np
+class Kind(Enum):
+    A = "a"
+@dataclass
+class Base:
+    width: int = 2
+    @property
+    def size(self):
+        return self.width + 3
+class Net(Base):
+    made = 0
+    def __init__(self):
+        super().__init__()
+        Net.made += 1
+    def run(self):
+        return np.sqrt(self.size * 4) + len(Kind.A.value)
+def train(x):
+    return x * Net().run() + 5
+""",
+    "my_search": """
+import my_config
+from my_model import train
+class Limits:
+    high = 6
+def objective(trial):
+    return train(trial.suggest_float("x", 0, Limits.high)) * my_config.RATE
+""",
+}
+
+
+@pytest.mark.parametrize(
+    ("digit", "named"),
+    [
+        ("1", "my_config.RATE was 1 and is now 9"),
+        ("2", "was 2 and is now 9"),
+        ("3", "code of size"),
+        ("4", "code of run"),
+        ("5", "code of train"),
+        ("6", "Limits.high was 6 and is now 9"),
+    ],
+)
+def test_a_change_in_a_class_or_a_neighbouring_file_is_refused(storage, monkeypatch, digit, named):
+    monkeypatch.syspath_prepend(Path.cwd())
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def run(new_digit):
+        for name, source in PROJECT.items():
+            Path(f"{name}.py").write_text(source.replace(digit, new_digit))
+        importlib.invalidate_caches()
+        try:
+            for _ in range(2):
+                study = tune("my_search:objective", "random", trials=1, storage=storage).study
+            return study.user_attrs["meta:definition"]["objective"]
+        finally:
+            for name in PROJECT:
+                sys.modules.pop(name, None)
+
+    assert run(digit) == run(digit)
+    with pytest.raises(ValueError, match=named):
+        run("9")
+
+
+def test_a_method_that_calls_itself_is_followed_once(storage):
+    class Deep:
+        def layers(self, count):
+            return count and self.layers(count - 1)
+
+        def __call__(self, trial):
+            return self.layers(2) + bowl(trial)
+
+    assert len(tune(Deep(), "random", trials=1, storage=storage).study.trials) == 1

@@ -51,12 +51,13 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
-    """What `reproduce` will run."""
+    """What `reproduce` will run. If ``is_altered``, a budget, seeds or data were replaced."""
 
     paper: str
     full: bool
     steps: list[Step]
     left_out: list[str]
+    is_altered: bool = False
 
     @property
     def table(self) -> pd.DataFrame:
@@ -75,6 +76,7 @@ class Plan:
 
     def __str__(self) -> str:
         scale = "the paper's scale" if self.full else "the default scale"
+        scale = "a scale of your own" if self.is_altered else scale
         expected = duration(sum(step.seconds for step in self.steps))
         rest = f" Only --full runs {', '.join(self.left_out)}." if self.left_out else ""
         return f"{self.paper} at {scale}: expect about {expected} on one core.{rest}"
@@ -112,4 +114,4 @@ def plan_reproduction(
             left_out.append(name)
     if not steps:
         raise ValueError(f"Only the full scale has {', '.join(left_out)}.")
-    return Plan(paper, full, steps, left_out)
+    return Plan(paper, full, steps, left_out, is_altered=bool(changes or swap))
