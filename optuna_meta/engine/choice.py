@@ -52,7 +52,7 @@ def choose(
             wish = Choice(genes[0], values[0], *brood.origin_of(0))
         order = np.argsort(-promise(values), kind="stable") if promise else range(len(values))
         for row in order:
-            if taken is None or not taken.count(space.key(values[row])):
+            if taken is None or space.key(values[row]) not in taken:
                 return Choice(genes[row], values[row], *brood.origin_of(int(row)))
 
     assert taken is not None
@@ -67,9 +67,7 @@ def choose(
 def is_used_up(space: Space, cube: Cube, taken: Taken) -> bool:
     """Whether every configuration of the space, as far as it is known, is taken."""
     drawn = space.express(space.axes.from_unit(cube.random(_LARGE_BROOD // 4)))
-    return all(taken.count(space.key(row)) for row in drawn) and bool(
-        _listed(space, taken)[1].all()
-    )
+    return all(space.key(row) in taken for row in drawn) and bool(_listed(space, taken)[1].all())
 
 
 def _broods(

@@ -48,7 +48,7 @@ class History:
         self._fitted_by = 0
         self._fixed: dict[str, Any] = {}
         self._structure = Structure()
-        self.space = self._structure.space
+        self._space: Space | None = None
         self._finished: list[_Finished] = []
         self._failures: set[Key] = set()
         self._origin: int | None = None
@@ -84,7 +84,14 @@ class History:
         for finished in self._finished[self._folded :]:
             self._fold(finished)
         self._folded = len(self._finished)
-        self.space = self._structure.space_with([each.seen for each in self.recently_started()])
+        self._space = None
+
+    @property
+    def space(self) -> Space:
+        """What the finished and the running trials show. Most reads never ask for it."""
+        if self._space is None:
+            self._space = self._structure.space_with([t.seen for t in self.recently_started()])
+        return self._space
 
     def space_after(self, seen: Observation) -> Space:
         """The space, with what a trial shows that has ended but is not yet stored as finished."""
@@ -163,6 +170,9 @@ class Taken:
 
     def count(self, key: Key) -> int:
         return self.finished.get(key, 0) + self.claimed.get(key, 0)
+
+    def __contains__(self, key: Key) -> bool:
+        return key in self.finished or key in self.claimed
 
     def __len__(self) -> int:
         return len(self.finished) + len(self.claimed)

@@ -57,8 +57,10 @@ def infer_rules(trials: Sequence[Observation], erratic: Collection[str]) -> dict
         stuck = 0
         latest = next(each for each in reversed(ranges[name]) if each)
         rule = Rule(latest, tuple(known[index] for index in parents), bool(nominal[parents].any()))
-        for trial in trials[start:]:
-            rule.add(rule.condition(trial.values), trial.ranges.get(name))
+        rows = values[[names.index(parent) for parent in rule.parents], start:].T.tolist()
+        entries = zip(map(tuple, rows), ranges[name][start:], strict=True)
+        for condition, allowed in dict.fromkeys(entries):
+            rule.add(condition, allowed)
         rules[name] = rule
     return rules
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-from optuna.distributions import CategoricalDistribution
+from optuna.distributions import BaseDistribution, CategoricalDistribution
 from optuna.trial import FrozenTrial
 
 from optuna_meta.engine.ranges import Range, axes_of
@@ -32,22 +32,23 @@ class Observation:
     @classmethod
     def of(cls, trial: FrozenTrial) -> Self:
         # Sorted, because gRPC scrambles the order; both keys, because a read can be torn.
-        names = sorted(trial.params.keys() & trial.distributions.keys())
-        ranges = {name: Range.of(trial.distributions[name]) for name in names}
+        params, distributions, record = trial.params, trial.distributions, read_record(trial)
+        names = sorted(params.keys() & distributions.keys())
+        ranges = {name: Range.of(distributions[name]) for name in names}
+        claim = record["claim"] if record else {}
         given = [
-            _choice_index(trial, name) if allowed.choices else trial.params[name]
+            _choice_index(distributions[name], params[name], claim.get(name, -1))
+            if allowed.choices
+            else params[name]
             for name, allowed in ranges.items()
         ]
         values = axes_of(tuple(ranges.values())).as_given(given)
         return cls(ranges, dict(zip(names, values, strict=True)))
 
 
-def _choice_index(trial: FrozenTrial, name: str) -> float:
-    distribution, value = trial.distributions[name], trial.params[name]
+def _choice_index(distribution: BaseDistribution, value: Any, claimed: float) -> float:
     assert isinstance(distribution, CategoricalDistribution)
     # Optuna stores the first equal choice, so that True reads back as 1. The claim tells which.
-    record = read_record(trial)
-    claimed = round(record["claim"].get(name, -1)) if record else -1
-    if 0 <= claimed < len(distribution.choices) and distribution.choices[claimed] == value:
+    if 0 <= claimed < len(distribution.choices) and distribution.choices[int(claimed)] == value:
         return claimed
     return distribution.to_internal_repr(value)

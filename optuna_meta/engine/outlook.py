@@ -56,16 +56,17 @@ class Outlook:
         if self._repeats:
             return total
         # Breeding on the model would otherwise settle on the best point already known.
-        return np.where(np.isin(self._fingerprints(points), self._known), -np.inf, total)
+        known = self._known
+        return np.where([each in known for each in self._fingerprints(points)], -np.inf, total)
 
     @functools.cached_property
-    def _known(self) -> Floats:
-        return self._fingerprints(np.vstack([self._points, self._pending]))
+    def _known(self) -> set[float]:
+        return set(self._fingerprints(np.vstack([self._points, self._pending])))
 
     @staticmethod
-    def _fingerprints(points: Floats) -> Floats:
+    def _fingerprints(points: Floats) -> list[float]:
         """A number for each point, with weights that no two grid points can share a sum of."""
-        return np.asarray((points * np.sin(1 + np.arange(points.shape[1]))).sum(axis=1))
+        return list((points * np.sin(1 + np.arange(points.shape[1]))).sum(axis=1).tolist())
 
     def _select(self, rows: Bools) -> tuple[list[Member], Sample]:
         members = [self._members[row] for row in np.flatnonzero(rows)]

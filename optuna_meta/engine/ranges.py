@@ -18,6 +18,8 @@ from optuna_meta.engine.arrays import Floats
 DORMANT = -math.inf
 """The value of a parameter that a configuration does not ask for."""
 
+_NUMERIC = (FloatDistribution, IntDistribution)
+
 
 class Range(NamedTuple):
     """What one suggest call allows. A categorical's value is the index of its choice."""
@@ -30,7 +32,7 @@ class Range(NamedTuple):
 
     @classmethod
     def of(cls, distribution: BaseDistribution) -> Range:
-        if isinstance(distribution, FloatDistribution | IntDistribution):
+        if isinstance(distribution, _NUMERIC):
             step = distribution.step or 0.0
             return _shared(distribution.low, distribution.high, step, distribution.log)
         assert isinstance(distribution, CategoricalDistribution)

@@ -48,7 +48,7 @@ class Rule:
         return not self.parents and not self._can_sleep
 
     def condition(self, values: Mapping[str, float]) -> Condition:
-        return tuple(values.get(parent, DORMANT) for parent in self.parents)
+        return tuple([values.get(parent, DORMANT) for parent in self.parents])
 
     def add(self, condition: Condition, allowed: Range | None) -> None:
         self.table[condition] = allowed
@@ -70,7 +70,9 @@ class Rule:
     def predict(self, conditions: Sequence[Condition]) -> list[Range | None]:
         """The range under each condition: exact if that has been seen, else a guess."""
         unseen = [condition for condition in conditions if condition not in self.table]
-        guesses = dict(zip(unseen, self._guess(unseen), strict=True)) if unseen else {}
+        if not unseen:
+            return [self.table[each] for each in conditions]
+        guesses = dict(zip(unseen, self._guess(unseen), strict=True))
         return [self.table.get(each, guesses.get(each)) for each in conditions]
 
     def _guess(self, conditions: list[Condition]) -> list[Range | None]:

@@ -2,14 +2,14 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
-from optuna_meta.engine.arrays import Floats, Ints
+from optuna_meta.engine.arrays import Floats
 from optuna_meta.engine.observation import Key
 from optuna_meta.engine.ranges import DORMANT, Range, axes_of
-from optuna_meta.engine.rule import Rule
+from optuna_meta.engine.rule import Condition, Rule
 
 
 class Space:
@@ -45,9 +45,12 @@ class Space:
         values = self.axes.snap(genes)
         for column, value in self._pins.items():
             values[:, column] = value
+        groups: dict[tuple[str, ...], dict[Condition, list[int]]] = {}
         for name in self._conditional:
-            column = self._column[name]
-            for allowed, rows in self._branches(self.rules[name], values):
+            column, rule = self._column[name], self.rules[name]
+            if rule.parents not in groups:  # siblings share them
+                groups[rule.parents] = self._grouped(rule.parents, values)
+            for allowed, rows in _branches(rule, groups[rule.parents]).items():
                 if allowed is None:
                     values[rows, column] = DORMANT
                 elif allowed != self.frames[column] and column not in self._pins:
@@ -74,7 +77,7 @@ class Space:
         values = np.full((1, len(self.names)), DORMANT)
         for name, rule in self.rules.items():
             column, parts = self._column[name], []
-            for allowed, rows in self._branches(rule, values):
+            for allowed, rows in _branches(rule, self._grouped(rule.parents, values)).items():
                 if allowed is None or column in self._pins:
                     options = np.array([self._pins[column] if allowed else DORMANT])
                 else:
@@ -86,15 +89,19 @@ class Space:
             values = np.concatenate(parts)[:limit]
         return values
 
-    def _branches(self, rule: Rule, values: Floats) -> Iterator[tuple[Range | None, Ints]]:
-        """The rows, grouped by the range that the rule gives them."""
-        parents = values[:, [self._column[parent] for parent in rule.parents]]
-        if len(rule.parents) == 1:  # the usual case, and many times faster without `axis`
-            distinct, which = np.unique(parents[:, 0], return_inverse=True)
-        else:
-            distinct, which = np.unique(parents, axis=0, return_inverse=True)
-        conditions = [tuple(row) for row in distinct.reshape(len(distinct), -1).tolist()]
-        codes: dict[Range | None, int] = {}
-        code = np.array([codes.setdefault(r, len(codes)) for r in rule.predict(conditions)])[which]
-        for allowed, index in codes.items():
-            yield allowed, np.flatnonzero(code == index)
+    def _grouped(self, parents: tuple[str, ...], values: Floats) -> dict[Condition, list[int]]:
+        """The rows, by their parents' values."""
+        groups: dict[Condition, list[int]] = {}
+        columns = (values[:, self._column[parent]].tolist() for parent in parents)
+        conditions = zip(*columns, strict=True) if parents else [()] * len(values)
+        for row, condition in enumerate(conditions):
+            groups.setdefault(condition, []).append(row)
+        return groups
+
+
+def _branches(rule: Rule, groups: dict[Condition, list[int]]) -> dict[Range | None, list[int]]:
+    """The rows, by the range that the rule gives them."""
+    branches: dict[Range | None, list[int]] = {}
+    for allowed, rows in zip(rule.predict(list(groups)), groups.values(), strict=True):
+        branches.setdefault(allowed, []).extend(rows)
+    return branches

@@ -161,10 +161,10 @@ class _BinaryCode:
 
     def encode(self, genes: Floats) -> Ints:
         codes = np.rint(self._cube.rounded(genes) * (self._top + 2 * self._inset) - self._inset)
-        return codes.astype(np.intp)
+        return np.asarray(codes, np.intp)
 
     def decode(self, codes: Ints) -> Floats:
-        return (codes + self._inset) / (self._top + 2 * self._inset)
+        return np.asarray((codes + self._inset) / (self._top + 2 * self._inset))
 
     def cross(self, first: Ints, second: Ints, count: int) -> Ints:
         """Single-point crossover, giving either of the two children."""
