@@ -8,6 +8,7 @@ import optuna
 from optuna.samplers import BaseSampler
 
 import optuna_meta
+from benchmarks import ablation
 
 type Factory = Callable[[int], BaseSampler]
 
@@ -38,6 +39,7 @@ SAMPLERS = (
         f"nsga2-{size}": factory(optuna.samplers.NSGAIISampler, population_size=size)
         for size in (10, 20, 50)
     }
+    | {f"meta-no-{part}": factory(ablation.Ablated, without=part) for part in ablation.PARTS}
 )
 
 

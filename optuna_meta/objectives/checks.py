@@ -41,7 +41,8 @@ def check_choice(kind: str, value: object, choices: Collection[str]) -> None:
 
 def hint(value: str, choices: Collection[str]) -> str:
     """Return a sentence with the choice nearest to a misspelt value, or else the choices."""
-    if near := get_close_matches(value, choices, n=1):
-        return f"Did you mean {near[0]!r}?"
+    lowered = {choice.lower(): choice for choice in choices}
+    if near := get_close_matches(value.lower(), lowered, n=1):
+        return f"Did you mean {lowered[near[0]]!r}?"
     more = ", ..." if len(choices) > _CHOICES_SHOWN else "."
     return f"Choose from {', '.join(list(choices)[:_CHOICES_SHOWN])}{more}"

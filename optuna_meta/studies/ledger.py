@@ -5,6 +5,7 @@ trial notes its ticket. A trial that was cut short is run again under its own nu
 newest run of a study may start trials, so a forgotten process cannot overspend.
 """
 
+import copy
 import secrets
 from contextlib import suppress
 from typing import Any, Self
@@ -41,7 +42,7 @@ class Ledger:
             study_name=cell.name,
             storage=storage,
             sampler=sampler or RandomSampler(),
-            pruner=cell.pruner,
+            pruner=copy.deepcopy(cell.pruner),  # Hyperband learns from its study
         )
         self._id = storage.get_study_id_from_name(cell.name)
 

@@ -196,3 +196,22 @@ def test_a_method_that_calls_itself_is_followed_once(storage):
             return self.layers(2) + bowl(trial)
 
     assert len(tune(Deep(), "random", trials=1, storage=storage).study.trials) == 1
+
+
+def test_a_pruner_object_carries_nothing_from_study_to_study():
+    def curve(trial):
+        value = bowl(trial)
+        for step in range(9):
+            trial.report(value, step)
+            if trial.should_prune():
+                raise optuna.TrialPruned
+        return value
+
+    arguments = {"storage": InMemoryStorage(), "pruner": optuna.pruners.HyperbandPruner()}
+    tune(curve, "random", trials=4, **arguments)
+    assert len(tune(curve, "random", trials=6, **arguments).study.trials) == 6
+
+
+def test_a_name_in_capitals_gets_a_suggestion():
+    with pytest.raises(ValueError, match="Did you mean 'sdsga'"):
+        tune(bowl, "SDSGA", storage=None)

@@ -123,8 +123,8 @@ EXPERIMENTS = [
         [
             Row(
                 "mnist",
-                Scale("cnn:architecture", 26, 1, 0.8, {"full": True, "data_share": 0.05}),
-                Scale("cnn:architecture", 169, 10, 16, {"full": True}),
+                Scale("cnn:architecture", 26, 1, 3.5, {"full": True, "data_share": 0.05}),
+                Scale("cnn:architecture", 169, 10, 70, {"full": True}),
                 {"eetga": 0.9918, "tga": 0.9914, "e3fa": 0.9916, "fa": 0.9913},
             )
         ],

@@ -86,7 +86,7 @@ def _parent_shares(size: int) -> dict[str, SamplerFactory]:
 
 
 def _function(name: str, trials: int, seeds: int, best: dict[str, float]) -> Row:
-    full = Scale(f"function:sdsga_{name}", 200 * 100, 5, 0.0004)
+    full = Scale(f"function:sdsga_{name}", 200 * 100, 5, 0.0007)
     return Row(name, replace(full, trials=trials, seeds=seeds), full, best)
 
 
