@@ -9,7 +9,7 @@ lazy from scipy.optimize import minimize
 
 from optuna_meta.engine.arrays import Floats, Ints
 
-# The priors are log-normal. The length scale's median grows with the root of the dimension.
+# The priors are log-normal.
 _SCALE, _SCALE_DEVIATION = 0.25, 0.75
 _NOISE, _NOISE_DEVIATION = 1e-4, 3.0
 _POOLING = 0.7  # the variance of a factor common to all length scales, over that of each one's own
@@ -28,7 +28,9 @@ class Sample(NamedTuple):
 
 def prior_mean(parameters: int) -> Floats:
     """The log length scales, then the log noise, that a first fit starts from."""
-    return np.log(np.append(np.full(parameters, _SCALE * math.sqrt(parameters)), _NOISE))
+    # Distances grow with the root of the dimension, and among many parameters each matters less.
+    scale = _SCALE * math.sqrt(parameters) * (parameters / 5) ** 0.25
+    return np.log(np.append(np.full(parameters, scale), _NOISE))
 
 
 class GaussianProcess:
