@@ -8,6 +8,7 @@ The samplers take turns in short stretches, so that a busy machine slows all of 
 """
 
 import argparse
+import gc
 import time
 import uuid
 from collections.abc import Callable
@@ -26,6 +27,8 @@ def milliseconds(
     studies: dict[str, optuna.Study], trials: int, clock: Callable[[], float] = time.process_time
 ) -> dict[str, float]:
     spent = dict.fromkeys(studies, 0.0)
+    gc.collect()
+    gc.freeze()  # or one sampler pays for a sweep over the trials of all
     for _ in range(trials // 10):
         for name, study in studies.items():
             started = clock()

@@ -70,9 +70,14 @@ class Turn(Schedule):
 
 
 class Algorithm[Individual = Member](ABC):
-    """The two things that an algorithm does. It keeps no state: the population is passed in."""
+    """The two things that an algorithm does. It keeps no state: the population is passed in.
+
+    Attributes:
+        first_candidates: How many to ask `propose` for at first, when there is no screening.
+    """
 
     population_size: int
+    first_candidates = 8
 
     @property
     def brood_size(self) -> int:

@@ -13,7 +13,7 @@ from optuna_meta.engine.ranges import DORMANT
 from optuna_meta.engine.space import Space
 
 NEAREST, _REPEAT = "nearest untried", "repeat"
-_FIRST_BROOD = 8
+_SECOND_BROOD = 64
 _LARGE_BROOD = 256
 _NUDGES = (0.02, 0.1, 0.4)  # widths, as shares of the range
 
@@ -38,13 +38,14 @@ def choose(
     space: Space,
     cube: Cube,
     taken: Taken | None,
+    first_count: int,
 ) -> Choice:
     """The first untried candidate, or with ``promise`` the most promising one.
 
     If the algorithm offers none, its candidates are pushed further and further. After that the
     space is listed, which finds the last untried configuration or else the least-tried.
     """
-    broods = _broods(propose, cube, _LARGE_BROOD if promise else _FIRST_BROOD)
+    broods = _broods(propose, cube, _LARGE_BROOD if promise else first_count)
     for attempt, (brood, unit) in enumerate(broods):
         genes = space.axes.from_unit(np.minimum(np.maximum(unit, 0.0), 1.0))
         values = space.express(genes)
@@ -75,8 +76,8 @@ def _broods(
 ) -> Iterator[tuple[Brood, Floats]]:
     brood = propose(first_count)
     yield brood, brood.genes
-    if first_count < _LARGE_BROOD:
-        brood = propose(_LARGE_BROOD // 4)
+    if first_count < _SECOND_BROOD:
+        brood = propose(_SECOND_BROOD)
         yield brood, brood.genes
     for width in _NUDGES:
         yield brood, cube.mutate(brood.genes, max(1 / cube.size, 2 * width), width)

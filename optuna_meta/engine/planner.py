@@ -171,7 +171,7 @@ class Planner:
             propose = functools.partial(algorithm.propose, lineage.population, turn)
             promise = screen.promise if self._screening else None
         taken = None if self._allow_repeats else history.taken(besides=trial.number)
-        choice = choose(propose, promise, space, cube, taken)
+        choice = choose(propose, promise, space, cube, taken, algorithm.first_candidates)
 
         record = Record(
             format=FORMAT,

@@ -110,6 +110,8 @@ class TabuGASampler(PopulationSampler):
     bits: int = 5
     tabu_list: bool = True
 
+    first_candidates = 64  # on a grid, most children of a settled population are tabu
+
     def __post_init__(self) -> None:
         super().__post_init__()
         check_int("n_trials", self.n_trials, 1)
@@ -179,6 +181,7 @@ class _BinaryCode:
         gene = self._rng.integers(self._cube.size, size=count)
         rows, flipped = np.arange(count), codes.copy()
         flips = codes[rows, gene] ^ 1 << self._rng.integers(self._lengths[gene])
-        redrawn = self.encode(self._cube.random(count))[rows, gene]
-        flipped[rows, gene] = np.where(self._cube.unordered[gene], redrawn, flips)
+        if (unordered := self._cube.unordered[gene]).any():
+            flips = np.where(unordered, self.encode(self._cube.random(count))[rows, gene], flips)
+        flipped[rows, gene] = flips
         return flipped

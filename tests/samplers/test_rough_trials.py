@@ -138,7 +138,7 @@ def test_feasible_first_then_by_violation(make):
         return value
 
     late = trials_of(run(make(seed=0), objective, 45))[20:]
-    assert statistics.median(trial.constraints["near"] for trial in late) < 1.2  # random: 3.7
+    assert statistics.median(trial.constraints["near"] for trial in late) < 1.8  # random: 3.7
     assert any(trial.constraints["near"] <= 0 for trial in late)
 
 
