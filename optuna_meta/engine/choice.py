@@ -12,7 +12,7 @@ from optuna_meta.engine.history import Taken
 from optuna_meta.engine.ranges import DORMANT
 from optuna_meta.engine.space import Space
 
-NEAREST, _REPEAT = "nearest untried", "repeat"
+NEAREST, SECOND_TRY, _REPEAT = "nearest untried", "second try", "repeat"
 _SECOND_BROOD = 64
 _LARGE_BROOD = 256
 _NUDGES = (0.02, 0.1, 0.4)  # widths, as shares of the range

@@ -10,17 +10,19 @@ from optuna.trial import FrozenTrial, TrialState
 
 from optuna_meta.engine.algorithm import Algorithm
 from optuna_meta.engine.lineage import Lineage
-from optuna_meta.engine.member import Member, Outcome, Score
+from optuna_meta.engine.member import Member, Outcome, Score, Tier
 from optuna_meta.engine.observation import Key, Observation, key_of
 from optuna_meta.engine.randomness import Randomness
 from optuna_meta.engine.ranges import Range
 from optuna_meta.engine.record import FAILED_KEY, Fit, Record, own_record, read_record
 from optuna_meta.engine.running import Running
 from optuna_meta.engine.space import Space
-from optuna_meta.engine.storage import StudyStore
+from optuna_meta.engine.storage import ENQUEUED_KEY, StudyStore
 from optuna_meta.engine.structure import Structure
 
 _RECENTLY_STARTED = 64  # trials; older ones that still run are most likely dead
+_OVERTAKEN = 4  # times, by each worker; a trial that still runs then may well be dead
+_ALIKE = 4  # results; fewer may be equal by chance
 
 
 class History:
@@ -51,6 +53,7 @@ class History:
         self._space: Space | None = None
         self._finished: list[_Finished] = []
         self._failures: set[Key] = set()
+        self._tried_twice: set[int] = set()
         self._origin: int | None = None
         self._refold()
 
@@ -59,6 +62,7 @@ class History:
         self.lineage = Lineage(self.algorithm, self.randomness)
         self._tried: Counter[Key] = Counter()
         self._outcomes: dict[Key, Outcome] = {}
+        self._levels: Counter[tuple[object, ...]] = Counter()
         self._folded = 0
 
     def refresh(self, fixed: dict[str, Any]) -> None:
@@ -72,6 +76,8 @@ class History:
                 self._origin = record["origin"]
             if record and "fit" in record and trial.number >= self._fitted_by:
                 self.fit, self._fitted_by = record["fit"], trial.number
+            if record and "second_try_of" in record:
+                self._tried_twice |= {record["second_try_of"], trial.number}
             if trial.state.is_finished():
                 self._observe(trial, record)
             else:
@@ -103,6 +109,27 @@ class History:
     def recently_started(self) -> list[Running]:
         newest = max(self.running, default=0)
         return [each for n, each in self.running.items() if n > newest - _RECENTLY_STARTED]
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether no result has yet told one configuration from another."""
+        return len(self._levels) == 1 and self._levels.total() >= _ALIKE
+
+    def cut_off(self, number: int) -> tuple[int, dict[str, float]] | None:
+        """A failed or overdue trial that stopped just as it entered an unknown branch.
+
+        That branch looks as if it had no parameters, and so as if the trial had used it up.
+        """
+        if self._structure.space.is_plain:
+            return None
+        recent = self._finished[-_RECENTLY_STARTED:]
+        overdue = number - _OVERTAKEN * len(self.recently_started())
+        ended = {each.trial.number: each.seen.values for each in recent if not each.seen.whole}
+        ended |= {
+            n: each.claim | each.seen.values for n, each in self.running.items() if n < overdue
+        }
+        suspects = (each for each in ended.items() if each[0] not in self._tried_twice)
+        return next((each for each in suspects if self.space.is_unexplored(each[1])), None)
 
     def origin(self, number: int) -> int:
         """The number of the algorithm's first trial, as seen from trial ``number``."""
@@ -147,6 +174,9 @@ class History:
 
         constraints = list(trial.constraints.values())
         score, margin = Score.of(trial, self._signs, constraints), max(constraints, default=None)
+        if score.tier != Tier.FAILED and len(self._levels) < 2:
+            # Among infeasible results, only the violation can lead to a feasible one.
+            self._levels[score[:2] if score.tier == Tier.INFEASIBLE else score] += 1
         is_new = key not in self._outcomes
         if is_new:
             self._outcomes[key] = Outcome(score, margin)
@@ -190,7 +220,7 @@ def _is_lost(trial: FrozenTrial) -> bool:
     attrs = trial.system_attrs
     if trial.state != TrialState.FAIL or FAILED_KEY in attrs:
         return False
-    return read_record(trial) is not None or "fixed_params" in attrs
+    return read_record(trial) is not None or ENQUEUED_KEY in attrs
 
 
 def _in_todays_ranges(

@@ -31,6 +31,8 @@ class Observation:
 
     @classmethod
     def of(cls, trial: FrozenTrial) -> Self:
+        if not trial.params:
+            return cls({}, {})
         # Sorted, because gRPC scrambles the order; both keys, because a read can be torn.
         params, distributions, record = trial.params, trial.distributions, read_record(trial)
         names = sorted(params.keys() & distributions.keys())

@@ -19,6 +19,9 @@ _PESSIMISM = 0.85  # where an unexplored place is expected, from the mean (0) to
 # Once there are this many results, three trials in four go where the prediction is best. By then
 # the best score is partly luck, and only long shots are expected to improve on it.
 _SETTLED, _SETTLED_PER_PARAMETER = 10, 5
+_ROOM = 0.05  # between workers that look for a feasible point, as a share of each range
+# A crash tells the model of the losses nothing, so a gain beyond the edge never stops tempting.
+_CRASH_AVERSION = 8
 
 type Term = Callable[[Floats], Floats]
 
@@ -76,7 +79,7 @@ class Outlook:
     def _gain(self) -> list[Term]:
         ran, feasible = self._tiers != Tier.FAILED, self._tiers == Tier.FEASIBLE
         if not ran.any() or (not feasible.any() and (self._tiers == Tier.INFEASIBLE).any()):
-            return []  # a feasible point comes first
+            return [self._apart] if len(self._pending) else []  # a feasible point comes first
         members, sample = self._select(ran)
         losses = model_losses(members)
         # Like a running trial, a crash leaves nothing to be learnt by going there again.
@@ -107,6 +110,11 @@ class Outlook:
 
         return [improvement]
 
+    def _apart(self, points: Floats) -> Floats:
+        """A steep cost for coming near a running trial."""
+        gaps = np.square(points[:, None] - self._pending).mean(axis=2).min(axis=1) ** 0.5
+        return np.asarray(-1e6 * np.maximum(_ROOM - gaps, 0.0))
+
     def _volume_gain(
         self, model: GaussianProcess, warp: Warp, reached: Floats, losses: Floats
     ) -> Term:
@@ -131,7 +139,8 @@ class Outlook:
         if not failed.any():
             return []
         _, sample = self._select(np.ones(len(failed), bool))
-        return [self._chance("crash", sample, np.where(failed, 1.0, -1.0)[:, None])]
+        is_safe = self._chance("crash", sample, np.where(failed, 1.0, -1.0)[:, None])
+        return [lambda points: _CRASH_AVERSION * is_safe(points)]
 
     def _chance(self, name: str, sample: Sample, targets: Floats) -> Term:
         """The log of the chance that the target is below zero."""

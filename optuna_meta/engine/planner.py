@@ -12,7 +12,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 from optuna_meta.engine.algorithm import Brood, Turn
 from optuna_meta.engine.arrays import Floats
-from optuna_meta.engine.choice import NEAREST, Choice, choose, is_used_up
+from optuna_meta.engine.choice import NEAREST, SECOND_TRY, Choice, choose, is_used_up
 from optuna_meta.engine.cube import Cube
 from optuna_meta.engine.history import History
 from optuna_meta.engine.observation import Observation, key_of
@@ -21,7 +21,7 @@ from optuna_meta.engine.record import FORMAT, RECORD_KEY, Record, own_record
 from optuna_meta.engine.running import as_values
 from optuna_meta.engine.screening import Screen
 from optuna_meta.engine.space import Space
-from optuna_meta.engine.storage import wrapper_params
+from optuna_meta.engine.storage import ENQUEUED_KEY, wrapper_params
 
 
 @dataclass(slots=True)
@@ -52,7 +52,7 @@ class Planner:
         if plan is None:
             history.refresh(held)
             plan = self._recorded_plan(trial)
-        seen = Observation.of(trial) if trial.params else Observation({}, {})
+        seen = Observation.of(trial)
         # From the cache, since `trial.system_attrs` costs a query.
         running = history.running.get(trial.number)
         fixed = held | (running.enqueued if running else {})
@@ -71,7 +71,7 @@ class Planner:
             else:
                 plan = self._fresh_plan(trial, space, attempt)
             history.store.set_system_attr(trial, RECORD_KEY, plan.record)
-            if may_repeat:
+            if may_repeat or (not kept and plan.choice and plan.choice.operator == SECOND_TRY):
                 break
             # Of two workers that claim the same at once, at least one now sees the other.
             history.refresh(held)
@@ -90,7 +90,7 @@ class Planner:
 
     def has_repeated(self, plan: Plan, trial: FrozenTrial) -> bool:
         """Whether a trial that has just ended was a repeat for lack of anything else."""
-        if not plan.choice or not plan.choice.is_repeat or "fixed_params" in trial.system_attrs:
+        if not plan.choice or not plan.choice.is_repeat or ENQUEUED_KEY in trial.system_attrs:
             return False
         # It may have gone on to a parameter that was not known, or stopped short of one.
         return Observation.of(trial).values == plan.record["claim"]
@@ -163,7 +163,8 @@ class Planner:
         # A warm start that fills the population takes the place of the first generation.
         enough = lineage.joined >= (max(size // 2, 1) if generation else size)
         propose, promise = draw, None
-        if enough and not lineage.elite[0].has_failed:
+        # A model of equal results would only send the search to the corners.
+        if enough and not lineage.elite[0].has_failed and not (self._screening and history.is_flat):
             leaders = lineage.leaders
             best = leaders[int(rng.integers(len(leaders))) if len(leaders) > 1 else 0]
             elapsed = lineage.calendar.start_of(generation)
@@ -171,7 +172,12 @@ class Planner:
             propose = functools.partial(algorithm.propose, lineage.population, turn)
             promise = screen.promise if self._screening else None
         taken = None if self._allow_repeats else history.taken(besides=trial.number)
-        choice = choose(propose, promise, space, cube, taken, algorithm.first_candidates)
+        if cut_off := None if space.pins else history.cut_off(trial.number):
+            genes = space.row(cut_off[1], math.nan)
+            genes = np.where(np.isnan(genes), space.axes.from_unit(cube.random(1)[0]), genes)
+            choice = Choice(genes, space.express(genes[None])[0], SECOND_TRY, [])
+        else:
+            choice = choose(propose, promise, space, cube, taken, algorithm.first_candidates)
 
         record = Record(
             format=FORMAT,
@@ -187,6 +193,10 @@ class Planner:
         earlier = self.plans.get(trial.number)
         if fit := screen.new_fit or (earlier and earlier.record.get("fit")):
             record["fit"] = fit
+        if cut_off:
+            record["second_try_of"] = cut_off[0]
+        elif earlier and "second_try_of" in earlier.record:
+            record["second_try_of"] = earlier.record["second_try_of"]
         return _plan(record, choice, space, choice.genes, choice.values)
 
 

@@ -30,6 +30,7 @@ class Record(TypedDict):
     claim: dict[str, float]
     genes: dict[str, float]
     fit: NotRequired[Fit]
+    second_try_of: NotRequired[int]
 
 
 def read_record(trial: FrozenTrial) -> Record | None:

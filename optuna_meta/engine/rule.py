@@ -47,6 +47,11 @@ class Rule:
     def is_plain(self) -> bool:
         return not self.parents and not self._can_sleep
 
+    @property
+    def guesses_blindly(self) -> bool:
+        """Whether it counts as dormant under any choice of its parents that was not seen."""
+        return self._nominal and self._can_sleep
+
     def condition(self, values: Mapping[str, float]) -> Condition:
         return tuple([values.get(parent, DORMANT) for parent in self.parents])
 
@@ -76,7 +81,7 @@ class Rule:
         return [self.table.get(each, guesses.get(each)) for each in conditions]
 
     def _guess(self, conditions: list[Condition]) -> list[Range | None]:
-        if self._nominal and self._can_sleep:
+        if self.guesses_blindly:
             return [None] * len(conditions)
         known = list(itertools.islice(reversed(self.table), _NEIGHBOURS))
         new, old = (np.nan_to_num(np.array(each), neginf=-1e100) for each in (conditions, known))

@@ -11,6 +11,7 @@ from optuna_meta.engine.observation import Key, Observation, key_of
 from optuna_meta.engine.ranges import axes_of
 from optuna_meta.engine.record import read_record
 from optuna_meta.engine.space import Space
+from optuna_meta.engine.storage import ENQUEUED_KEY
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,10 +32,10 @@ class Running:
         now = claim, len(trial.params), is_waiting
         if before and (before.claim, len(before.seen.values), before.is_waiting) == now:
             return before  # dead trials stay for ever, and must cost next to nothing
-        seen = Observation.of(trial) if trial.params else Observation({}, {})
+        seen = Observation.of(trial)
         seen.whole = False
         keys = frozenset(key_of(values) for values in (seen.values, claim) if values)
-        return cls(seen, claim, trial.system_attrs.get("fixed_params", {}), is_waiting, keys)
+        return cls(seen, claim, trial.system_attrs.get(ENQUEUED_KEY, {}), is_waiting, keys)
 
     @property
     def is_blank(self) -> bool:
@@ -51,8 +52,16 @@ def as_values(params: Mapping[str, Any], space: Space) -> dict[str, float]:
     values: dict[str, float] = {}
     for name in params.keys() & space.rules.keys():
         frame, value = space.rules[name].frame, params[name]
-        if frame.choices and str(value) in frame.choices:
-            values[name] = frame.choices.index(str(value))
-        elif not frame.choices and isinstance(value, Real):
+        if frame.choices:
+            if names := [each for each in _spellings(value) if each in frame.choices]:
+                values[name] = frame.choices.index(names[0])
+        elif isinstance(value, Real):
             [values[name]] = axes_of((frame,)).as_given([float(value)])
     return values
+
+
+def _spellings(value: Any) -> list[str]:
+    """Optuna finds a choice by equality, so that 1 stands for 1.0."""
+    if isinstance(value, Real) and float(value).is_integer():
+        return [str(value), str(float(value)), str(int(float(value)))]
+    return [str(value)]

@@ -1,5 +1,6 @@
 """The search space: one gene for each parameter, and the configuration that genes lead to."""
 
+import functools
 import itertools
 import math
 from collections.abc import Mapping
@@ -26,7 +27,7 @@ class Space:
         self.frames = tuple(rules[name].frame for name in self.names)
         self.axes = axes_of(self.frames)
         self._column = {name: index for index, name in enumerate(self.names)}
-        self._pins = {self._column[name]: value for name, value in (pins or {}).items()}
+        self.pins = {self._column[name]: value for name, value in (pins or {}).items()}
         self._conditional = [name for name, rule in rules.items() if not rule.is_plain]
         self.is_plain = not self._conditional
 
@@ -43,7 +44,7 @@ class Space:
     def express(self, genes: Floats) -> Floats:
         """The configuration that each row of genes leads to, with dormant values marked."""
         values = self.axes.snap(genes)
-        for column, value in self._pins.items():
+        for column, value in self.pins.items():
             values[:, column] = value
         groups: dict[tuple[str, ...], dict[Condition, list[int]]] = {}
         for name in self._conditional:
@@ -53,7 +54,7 @@ class Space:
             for allowed, rows in _branches(rule, groups[rule.parents]).items():
                 if allowed is None:
                     values[rows, column] = DORMANT
-                elif allowed != self.frames[column] and column not in self._pins:
+                elif allowed != self.frames[column] and column not in self.pins:
                     axes = axes_of((allowed,))
                     values[rows, column] = axes.snap(axes.fold(genes[rows, column]))
         return values
@@ -72,14 +73,27 @@ class Space:
             [expected[name]] = rule.predict([rule.condition(values)])
         return expected
 
+    def is_unexplored(self, values: Mapping[str, float]) -> bool:
+        """Whether the values make a choice under which no trial has shown what is asked for."""
+        return any(
+            all(parent in values for parent in rule.parents)
+            and rule.condition(values) not in rule.table
+            for rule in self._switched
+        )
+
+    @functools.cached_property
+    def _switched(self) -> list[Rule]:
+        """One of each set of siblings."""
+        return list({r.parents: r for r in self.rules.values() if r.guesses_blindly}.values())
+
     def configurations(self, limit: int) -> Floats:
         """Every configuration, or ``limit`` different ones if there are more."""
         values = np.full((1, len(self.names)), DORMANT)
         for name, rule in self.rules.items():
             column, parts = self._column[name], []
             for allowed, rows in _branches(rule, self._grouped(rule.parents, values)).items():
-                if allowed is None or column in self._pins:
-                    options = np.array([self._pins[column] if allowed else DORMANT])
+                if allowed is None or column in self.pins:
+                    options = np.array([self.pins[column] if allowed else DORMANT])
                 else:
                     options = allowed.listed(limit)
                 stems = values[rows[: math.ceil(limit / len(options))]]

@@ -10,6 +10,7 @@ from optuna.samplers import PartialFixedSampler
 from optuna.storages import InMemoryStorage
 from optuna.trial import FrozenTrial
 
+ENQUEUED_KEY = "fixed_params"
 _NUMBER = attrgetter("number")
 
 

@@ -8,6 +8,7 @@ import pytest
 from optuna.distributions import CategoricalDistribution, FloatDistribution
 from optuna.trial import TrialState
 
+from optuna_meta import SDSGASampler
 from tests.sweep import (
     bowl,
     count_repeats,
@@ -96,6 +97,31 @@ def test_a_ctrl_c_between_two_suggest_calls_closes_no_region(make):
         study.optimize(grid, n_trials=done)
     complete = study.get_trials(states=[TrialState.COMPLETE])
     assert (len(complete), count_repeats(complete)) == (24, 0)
+
+
+@every_class
+@pytest.mark.parametrize("ending", [TrialState.FAIL, None], ids=["failed", "left running"])
+def test_a_trial_cut_off_as_it_enters_a_branch_does_not_close_it(make, ending):
+    study, is_first = optuna.create_study(sampler=make(seed=0)), True
+    for _ in range(25):
+        trial = study.ask()
+        model = trial.suggest_categorical("model", ["linear", "tree", "boost"])
+        if model == "boost" and is_first:
+            is_first = False
+            if ending:
+                study.tell(trial, state=ending)
+        else:
+            study.tell(trial, trial.suggest_float(f"{model}_rate", 0, 1) + (model != "boost"))
+    assert study.best_params["model"] == "boost"
+
+
+@every_class
+def test_a_choice_that_always_fails_is_tried_at_most_twice(make):
+    def objective(trial):
+        model = trial.suggest_categorical("model", ["linear", "tree", "broken"])
+        return math.nan if model == "broken" else trial.suggest_float(f"{model}_rate", 0, 1)
+
+    assert 1 <= params_of(run(make(seed=0), objective, 40)).count({"model": "broken"}) <= 2
 
 
 @every_sampler
@@ -200,6 +226,14 @@ def test_fixed_parameters_cause_no_repeats(make):
         study.enqueue_trial({"n": 4})
     study.optimize(grid, n_trials=18)
     assert count_repeats(trials_of(study)) == 0
+
+
+def test_a_fixed_choice_is_found_by_equality():
+    def objective(trial):
+        return trial.suggest_categorical("c", [0.1, 1.0, 10.0]) * trial.suggest_int("n", 0, 9)
+
+    sampler = optuna.samplers.PartialFixedSampler({"c": 1}, SDSGASampler(stop_when_exhausted=True))
+    assert sorted(trial.value for trial in trials_of(run(sampler, objective, 40))) == [*range(10)]
 
 
 @every_class

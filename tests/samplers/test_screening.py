@@ -84,9 +84,18 @@ def test_rough_scores_do_not_mislead(trouble):
     assert bowl(optuna.trial.FixedTrial(study.best_params)) < 0.26
 
 
-def test_a_constant_objective_is_explored():
-    points = params_of(run(MetaSampler(seed=0), lambda trial: bowl(trial) * 0, 40))[10:]
-    assert len({(point["x"] > 0, point["y"] > 0) for point in points}) == 4
+@pytest.mark.parametrize("sampler", [MetaSampler(seed=0), SDSGASampler(seed=0, screening=True)])
+@pytest.mark.parametrize("flatness", ["constant", "infinite", "pruned", "infeasible"])
+def test_equal_results_lead_to_an_even_search(sampler, flatness):
+    def objective(trial):
+        value = wide_bowl(trial)
+        if flatness == "pruned":
+            raise optuna.TrialPruned
+        trial.set_constraint("fits", float(flatness == "infeasible"))
+        return {"constant": 1.0, "infinite": math.inf}.get(flatness, value)
+
+    values = [x for point in params_of(run(sampler, objective, 50))[10:] for x in point.values()]
+    assert stats.kstest(values, stats.uniform(-5, 10).cdf).pvalue > 0.05
 
 
 def test_a_failed_fit_still_gives_a_candidate(monkeypatch):
@@ -111,6 +120,28 @@ def test_running_trials_push_others_away(monkeypatch):
     aware = statistics.geometric_mean(map(nearest_pair, range(4)))
     monkeypatch.setattr(History, "recently_started", lambda history: [])
     assert aware > 1.3 * statistics.geometric_mean(map(nearest_pair, range(4)))
+
+
+def test_workers_keep_apart_until_a_result_is_feasible():
+    def objective(trial):
+        trial.set_constraint("unmet", 1 + wide_bowl(trial))
+        return 0
+
+    study = run(MetaSampler(seed=0), objective, 20)
+    batch = [study.ask() for _ in range(8)]
+    for trial in batch:
+        objective(trial)
+    assert pdist([list(trial.params.values()) for trial in batch]).min() > 1
+
+
+def test_an_optimum_at_the_edge_of_a_crash_is_approached_from_the_safe_side():
+    def objective(trial):
+        width, x = trial.suggest_int("width", 8, 1024, log=True), trial.suggest_float("x", -1, 2)
+        return math.nan if width > 256 else 1 / math.log(width) + x**2 / 50
+
+    studies = [run(MetaSampler(seed=seed), objective, 40) for seed in range(3)]
+    assert min(study.best_params["width"] for study in studies) > 200
+    assert sum(trial.value is None for study in studies for trial in trials_of(study)) < 40
 
 
 def test_the_model_and_the_record_do_not_grow(monkeypatch):
