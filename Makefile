@@ -16,7 +16,7 @@ lint: .venv/installed
 demo: .venv-demo/installed
 	@mkdir -p demo
 	.venv-demo/bin/optuna-meta compare forest:breast_cancer --samplers sdsga,meta,tpe,cmaes \
-		--trials 30 --seeds 3 --share-trees --storage sqlite:///demo/study.db --out demo
+		--trials 25 --seeds 2 --share-trees --storage sqlite:///demo/study.db --out demo
 
 .venv/installed: INSTALL = --editable ".[all]" --group test --group lint --group benchmarks
 .venv-demo/installed: INSTALL = --editable ".[studies]"

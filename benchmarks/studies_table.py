@@ -47,7 +47,7 @@ def draw(comparison: Comparison) -> None:
         page = browser.new_page(viewport={"width": 860, "height": 460})
         page.set_content(figure.to_html(config={"staticPlot": True}))
         page.locator(".legend").wait_for()
-        page.screenshot(path=PICTURE)
+        page.screenshot(path=PICTURE, full_page=True)
 
 
 if __name__ == "__main__":

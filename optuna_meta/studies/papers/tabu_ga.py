@@ -13,7 +13,7 @@ from optuna_meta.studies.papers.experiment import Experiment, Row, Scale
 
 _GA = partial(TabuGASampler, population_size=10, bits=5)
 _MNIST = (
-    Scale("cnn:lenet", 30, 1, 0.7, {"full": True, "steps": 30, "data_share": 0.05}),
+    Scale("cnn:lenet", 30, 1, 1.0, {"full": True, "steps": 30, "data_share": 0.05}),
     Scale("cnn:lenet", 610, 1, 150, {"full": True}),
 )
 _FLOWERS = (
