@@ -13,6 +13,9 @@ from optuna_meta.engine.arrays import Floats, Ints
 _SCALE, _SCALE_DEVIATION = 0.25, 0.75
 _NOISE, _NOISE_DEVIATION = 1e-4, 3.0
 _POOLING = 0.7  # the variance of a factor common to all length scales, over that of each one's own
+# With several objectives, the parameters that trade one for another drown out the rest. Those would
+# pass for linear and stay at their bounds, so a length scale above the prior's mean costs more.
+_STIFFNESS = 30.0
 _LEAST_NOISE = 1e-9
 _APART = 0.01  # how far the kernel falls between two points whose noise is independent
 _FIT_STEPS = 7
@@ -81,11 +84,13 @@ def fit(sample: Sample, owners: Ints, targets: Floats, start: Floats) -> Floats:
     """The most probable hyperparameters that a few steps from ``start`` reach."""
     centre = prior_mean(len(start) - 1)
     deviation = np.append(np.full(len(start) - 1, _SCALE_DEVIATION), _NOISE_DEVIATION)
+    stiffness = np.append(np.full(len(start) - 1, _STIFFNESS * (targets.shape[1] > 1)), 0.0)
 
     def cost(standard: Floats) -> tuple[float, Floats]:
         value, gradient = misfit_and_gradient(sample, owners, targets, hyper(standard))
         pull = standard.copy()
         pull[:-1] -= standard[:-1].sum() * _POOLING / (1 + _POOLING * (len(start) - 1))
+        pull += stiffness * np.maximum(standard, 0.0)
         return value + float(standard @ pull) / 2, gradient * deviation + pull
 
     def hyper(standard: Floats) -> Floats:

@@ -119,13 +119,13 @@ class Outlook:
         self, model: GaussianProcess, warp: Warp, reached: Floats, losses: Floats
     ) -> Term:
         volume = VolumeGain(reached, losses.max(axis=0) + np.ptp(losses, axis=0) / 10, self._rng)
-        daring = 2 * self._rng.random()
+        daring = self._rng.uniform(-1, 1)  # more would chase the corners of the space
 
-        def optimistic_gain(points: Floats) -> Floats:
+        def gain(points: Floats) -> Floats:
             mean, deviation = model.predict(points)
             return _tempered(volume.log_gain(warp.undo(mean - daring * deviation)))
 
-        return optimistic_gain
+        return gain
 
     def _feasibility(self) -> list[Term]:
         margins = np.array([member.outcome.margin for member in self._members], dtype=float)

@@ -16,6 +16,7 @@ from optuna_meta.engine.ranking import finite_losses
 # magnifies the differences among the best results; a large one is nearly linear.
 _OFFSETS = np.array([0.1, 0.3, 1, 3, 10])
 _OUTLYING = 1e4
+_FARTHEST = 50  # a wilder prediction could overflow when the warp is undone
 
 
 def model_losses(members: Sequence[Member]) -> Floats:
@@ -82,4 +83,4 @@ class Warp:
         return np.log((losses - self.best) / self.unit + self.offset)
 
     def undo(self, warped: Floats) -> Floats:
-        return (np.exp(warped) - self.offset) * self.unit + self.best
+        return (np.exp(np.minimum(warped, _FARTHEST)) - self.offset) * self.unit + self.best

@@ -144,6 +144,18 @@ def test_an_optimum_at_the_edge_of_a_crash_is_approached_from_the_safe_side():
     assert sum(trial.value is None for study in studies for trial in trials_of(study)) < 40
 
 
+def test_minor_parameters_are_tuned_along_a_front():
+    def sphere(trial):
+        up, around = (trial.suggest_float(name, 0, math.pi / 2) for name in ("up", "around"))
+        radius = 1 + sum((trial.suggest_float(f"x{i}", 0, 1) - 0.35) ** 2 for i in range(4))
+        flat = radius * math.cos(up)
+        return flat * math.cos(around), flat * math.sin(around), radius * math.sin(up)
+
+    studies = [run(MetaSampler(seed=s), sphere, 100, directions=["minimize"] * 3) for s in range(3)]
+    radii = [math.hypot(*trial.values) for study in studies for trial in trials_of(study)[60:]]
+    assert statistics.median(radii) < 1.2  # the front is at 1, and a random point at 1.4
+
+
 def test_the_model_and_the_record_do_not_grow(monkeypatch):
     study = run(SDSGASampler(seed=0), bowl, 600)
     sizes, factor = [], gaussian_process._inverse_factor
