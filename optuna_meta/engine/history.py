@@ -123,13 +123,17 @@ class History:
         if self._structure.space.is_plain:
             return None
         recent = self._finished[-_RECENTLY_STARTED:]
-        overdue = number - _OVERTAKEN * len(self.recently_started())
+        overdue = self._overdue(number)
         ended = {each.trial.number: each.seen.values for each in recent if not each.seen.whole}
         ended |= {
             n: each.claim | each.seen.values for n, each in self.running.items() if n < overdue
         }
         suspects = (each for each in ended.items() if each[0] not in self._tried_twice)
         return next((each for each in suspects if self.space.is_unexplored(each[1])), None)
+
+    def _overdue(self, number: int) -> int:
+        """The number below which a running trial may well be dead, as seen from ``number``."""
+        return number - _OVERTAKEN * len(self.recently_started())
 
     def origin(self, number: int) -> int:
         """The number of the algorithm's first trial, as seen from trial ``number``."""
@@ -143,9 +147,11 @@ class History:
     def taken(self, besides: int | None) -> Taken:
         """The configurations that trials other than the given one have."""
         claimed: Counter[Key] = Counter()
+        overdue = self._overdue(max(self.running, default=0))
         for number, each in self.running.items():
             if number != besides:
                 claimed.update(each.keys(self.space))
+                claimed.update(each.reserved(self.space) if number >= overdue else ())
         return Taken(self._tried, claimed)
 
     def _observe(self, trial: FrozenTrial, record: Record | None) -> None:

@@ -75,6 +75,8 @@ class Planner:
                 break
             # Of two workers that claim the same at once, at least one now sees the other.
             history.refresh(held)
+            if not history.space.rules.keys() <= space.rules.keys():
+                continue  # another worker has shown a new parameter meanwhile
             if not self._is_taken(plan, trial):
                 break
             if plan.choice and plan.choice.is_repeat and self._is_used_up(space, trial.number):

@@ -46,6 +46,16 @@ class Running:
             return self._keys | {key_of(as_values(self.enqueued, space))}
         return self._keys
 
+    def reserved(self, space: Space) -> list[Key]:
+        """One way to finish a claim that was made before some of its parameters were known."""
+        if not self.claim or self.claim.keys() >= space.rules.keys():
+            return []
+        expected = space.ranges(self.claim)
+        if not any(allowed for name, allowed in expected.items() if name not in self.claim):
+            return []
+        pins = {name: value for name, value in self.claim.items() if name in space.rules}
+        return [space.key(row) for row in space.given({}, pins).configurations(1)]
+
 
 def as_values(params: Mapping[str, Any], space: Space) -> dict[str, float]:
     """The user's parameters as numbers, less those that the space does not know."""

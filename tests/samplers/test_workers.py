@@ -13,6 +13,7 @@ from optuna.distributions import IntDistribution
 from optuna.trial import TrialState
 
 from benchmarks.backends import KINDS, POSTGRES_VARIABLE, backend
+from optuna_meta import SDSGASampler
 from tests.sweep import (
     CLASSES,
     FACTORIES,
@@ -115,6 +116,38 @@ def test_a_claim_made_between_the_read_and_the_write_is_respected(make, monkeypa
     monkeypatch.setattr(study._storage, "set_trial_system_attr", write_after_the_rival)
     study.ask(space)
     assert sorted(trial.params["x"] for trial in study.trials) == list(range(14))
+
+
+def narrow_grid(trial):
+    return 10 * trial.suggest_int("a", 0, 2) + trial.suggest_int("b", 0, 1)
+
+
+@every_class
+def test_a_slow_first_trial_is_left_a_configuration(make):
+    study = optuna.create_study(sampler=make(seed=0))
+    slow = study.ask()
+    slow.suggest_int("a", 0, 2)
+    study.optimize(narrow_grid, n_trials=5)
+    study.tell(slow, narrow_grid(slow))
+    assert count_repeats(trials_of(study)) == 0
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_first_claim_that_is_written_late_is_made_anew(seed, monkeypatch):
+    study = optuna.create_study(sampler=SDSGASampler(seed=seed))
+    rival = optuna.load_study(
+        study_name=study.study_name, storage=study._storage, sampler=SDSGASampler(seed=seed)
+    )
+    write = study._storage.set_trial_system_attr
+
+    def write_after_the_rival(*arguments):
+        monkeypatch.undo()
+        rival.optimize(narrow_grid, n_trials=5)
+        write(*arguments)
+
+    monkeypatch.setattr(study._storage, "set_trial_system_attr", write_after_the_rival)
+    study.optimize(narrow_grid, n_trials=1)
+    assert count_repeats(trials_of(study)) == 0
 
 
 @pytest.fixture(params=KINDS)
