@@ -79,7 +79,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("benchmark", choices=["workers", "report"])
     parser.add_argument("--objective", default="forest:letter", help="for workers")
-    parser.add_argument("--trials", type=int, default=3, help="for workers")
+    parser.add_argument("--trials", type=int, default=8, help="for workers")
     parser.add_argument("--seeds", type=int, default=20, help="for report")
     parsed = parser.parse_args()
     optuna.logging.set_verbosity(optuna.logging.ERROR)
