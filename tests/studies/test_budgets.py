@@ -19,6 +19,14 @@ from tests.studies import toys
 from tests.studies.helpers import free_port, running, states, stored, wait_until
 
 
+@pytest.fixture
+def ctrl_c():
+    """Listen for Ctrl-C, which a background job and its children would otherwise ignore."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
 def interrupting(numbers):
     """The bowl, with a Ctrl-C halfway through each of these trials in turn."""
     pending = list(numbers)
@@ -58,6 +66,7 @@ def test_an_interrupted_study_equals_a_plain_optuna_study():
     assert [t.params for t in trials] == [t.params for t in plain.trials]
 
 
+@pytest.mark.usefixtures("ctrl_c")
 def test_ctrl_c_inside_a_database_call_waits_for_its_end(url):
     storage, commits = optuna.storages.RDBStorage(url), []
 
@@ -146,6 +155,7 @@ def test_an_objectives_first_trials_are_run_first_and_counted():
     assert states(trials) == {"COMPLETE": 4}
 
 
+@pytest.mark.usefixtures("ctrl_c")
 def test_a_killed_or_interrupted_comparison_ends_with_exact_budgets(url):
     objective, samplers = "tests.studies.toys:slow_bowl", "sdsga,random"
     line = f"compare {objective} --samplers {samplers} --trials 15 --seeds 1 --storage {url}"
