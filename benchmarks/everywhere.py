@@ -9,6 +9,7 @@ TPE. A ratio below 1 means that ours is the faster.
 
 import argparse
 import functools
+import gc
 import subprocess
 import sys
 import tempfile
@@ -59,6 +60,7 @@ def race(
     """The samplers take turns of ten trials, so that a busy machine slows all of them alike."""
     studies = {name: make(sampler=SAMPLERS[name](0)) for name in NAMES}
     spent = dict.fromkeys(NAMES, 0.0)
+    gc.collect()  # or one sampler pays for the garbage of the case before
     for _ in range(trials // 10):
         for name, study in studies.items():
             spent[name] += timed(functools.partial(drive, study, 10), clock) / trials
