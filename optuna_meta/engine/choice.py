@@ -51,10 +51,11 @@ def choose(
         values = space.express(genes)
         if attempt == 0:
             wish = Choice(genes[0], values[0], *brood.origin_of(0))
-        order = np.argsort(-promise(values), kind="stable") if promise else range(len(values))
-        for row in order:
-            if taken is None or space.key(values[row]) not in taken:
-                return Choice(genes[row], values[row], *brood.origin_of(int(row)))
+        order = np.argsort(-promise(values), kind="stable") if promise else np.arange(len(values))
+        place = 0 if taken is None else taken.first_free(space.keys(values.take(order, axis=0)))
+        if place is not None:
+            row = int(order[place])
+            return Choice(genes[row], values[row], *brood.origin_of(row))
 
     assert taken is not None
     listed, counts = _listed(space, taken)
@@ -68,7 +69,7 @@ def choose(
 def is_used_up(space: Space, cube: Cube, taken: Taken) -> bool:
     """Whether every configuration of the space, as far as it is known, is taken."""
     drawn = space.express(space.axes.from_unit(cube.random(_LARGE_BROOD // 4)))
-    return all(space.key(row) in taken for row in drawn) and bool(_listed(space, taken)[1].all())
+    return taken.first_free(space.keys(drawn)) is None and bool(_listed(space, taken)[1].all())
 
 
 def _broods(
@@ -88,4 +89,4 @@ def _broods(
 def _listed(space: Space, taken: Taken) -> tuple[Floats, Floats]:
     # One more than are taken must hold an untried one, if there is any.
     listed = space.configurations(len(taken) + 1)
-    return listed, np.array([taken.count(space.key(row)) for row in listed])
+    return listed, np.array([taken.count(key) for key in space.keys(listed)])

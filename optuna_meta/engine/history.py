@@ -1,6 +1,7 @@
 """A cache of what the storage says: the space, the configurations taken, and the population."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -207,8 +208,12 @@ class Taken:
     def count(self, key: Key) -> int:
         return self.finished.get(key, 0) + self.claimed.get(key, 0)
 
-    def __contains__(self, key: Key) -> bool:
-        return key in self.finished or key in self.claimed
+    def first_free(self, keys: Iterable[Key]) -> int | None:
+        """The position of the first key that no trial has."""
+        for position, key in enumerate(keys):
+            if key not in self.finished and key not in self.claimed:
+                return position
+        return None
 
     def __len__(self) -> int:
         return len(self.finished) + len(self.claimed)

@@ -1,10 +1,11 @@
 """A trial's parameters as numbers, and the key under which two configurations are the same."""
 
+import math
+from array import array
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-import numpy as np
 from optuna.distributions import BaseDistribution, CategoricalDistribution
 from optuna.trial import FrozenTrial
 
@@ -17,7 +18,7 @@ type Key = tuple[tuple[str, ...], bytes]
 
 def key_of(values: Mapping[str, float]) -> Key:
     names = tuple(sorted(values))
-    return names, np.array([values[name] for name in names], dtype=float).tobytes()
+    return names, array("d", [values[name] for name in names]).tobytes()
 
 
 @dataclass(slots=True, eq=False)
@@ -44,7 +45,9 @@ class Observation:
             else params[name]
             for name, allowed in ranges.items()
         ]
-        values = axes_of(tuple(ranges.values())).as_given(given)
+        values = [claim.get(name, math.nan) for name in names]
+        if values != given:  # a claim is rounded already
+            values = axes_of(tuple(ranges.values())).as_given(given)
         return cls(ranges, dict(zip(names, values, strict=True)))
 
 

@@ -124,7 +124,7 @@ class Planner:
         return space.given(news, as_values(fixed, space) | seen.values)
 
     def _is_taken(self, plan: Plan, trial: FrozenTrial) -> bool:
-        return key_of(plan.record["claim"]) in self.history.taken(besides=trial.number)
+        return self.history.taken(besides=trial.number).count(key_of(plan.record["claim"])) > 0
 
     def _recorded_plan(self, trial: FrozenTrial) -> Plan | None:
         """The plan of a retried trial, or of one that another sampler object began."""

@@ -54,7 +54,7 @@ class Running:
         if not any(allowed for name, allowed in expected.items() if name not in self.claim):
             return []
         pins = {name: value for name, value in self.claim.items() if name in space.rules}
-        return [space.key(row) for row in space.given({}, pins).configurations(1)]
+        return list(space.keys(space.given({}, pins).configurations(1)))
 
 
 def as_values(params: Mapping[str, Any], space: Space) -> dict[str, float]:

@@ -3,7 +3,8 @@
 import functools
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -30,6 +31,7 @@ class Space:
         self.pins = {self._column[name]: value for name, value in (pins or {}).items()}
         self._conditional = [name for name, rule in rules.items() if not rule.is_plain]
         self.is_plain = not self._conditional
+        self._row_type = np.dtype((np.void, self.axes.low.nbytes))
 
     def given(self, ranges: Mapping[str, Range], pins: Mapping[str, float]) -> Space:
         """The space for a trial that is known to ask for these ranges and to get these values."""
@@ -59,11 +61,15 @@ class Space:
                     values[rows, column] = axes.snap(axes.fold(genes[rows, column]))
         return values
 
-    def key(self, values: Floats) -> Key:
+    def keys(self, values: Floats) -> Iterator[Key]:
+        """The key of each row."""
         if self.is_plain:
-            return self.names, values.tobytes()
-        active = values != DORMANT
-        return tuple(itertools.compress(self.names, active.tolist())), values[active].tobytes()
+            rows: list[Any] = np.frombuffer(values.tobytes(), self._row_type).tolist()
+            return zip(itertools.repeat(self.names), rows)
+        return (
+            (tuple(itertools.compress(self.names, active.tolist())), row[active].tobytes())
+            for row, active in zip(values, values != DORMANT, strict=True)
+        )
 
     def ranges(self, values: Mapping[str, float]) -> dict[str, Range | None]:
         """The range that a configuration is expected to ask for, for each parameter."""

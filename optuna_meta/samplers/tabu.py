@@ -1,5 +1,6 @@
 """Tabu search, and Tabu_GA, a binary genetic algorithm that closes with one."""
 
+import functools
 from dataclasses import dataclass, field
 from typing import override
 
@@ -148,33 +149,43 @@ class TabuGASampler(PopulationSampler):
         return judge.rank(population + newcomers)[: self.population_size]  # (mu + lambda)
 
 
+@functools.lru_cache(maxsize=16)
+def _layout(
+    levels: tuple[float, ...], unordered: tuple[bool, ...], bits: int
+) -> tuple[Ints, Floats, Floats, Ints, Ints]:
+    """Each gene's top code, its inset and span in codes, and its length and end in the string."""
+    needed = np.maximum(np.ceil(np.log2(levels)), 1)
+    widths = np.where(unordered, needed, np.minimum(needed, bits)).astype(np.intp)
+    top, lengths = 2**widths - 1, np.where(unordered, 1, widths)
+    # With a code for each value, codes stand for the middles of cells, and never for a border.
+    inset = np.where(widths >= needed, 0.5, 0.0)
+    return top, inset, top + 2 * inset, lengths, np.cumsum(lengths)
+
+
 class _BinaryCode:
     """Genes as one bit string, held as an integer for each gene. A categorical is never cut."""
 
     def __init__(self, cube: Cube, bits: int, rng: np.random.Generator) -> None:
         self._cube, self._rng = cube, rng
-        needed = np.maximum(np.ceil(np.log2(cube.levels)), 1)
-        widths = np.where(cube.unordered, needed, np.minimum(needed, bits)).astype(np.intp)
-        self._top = 2**widths - 1
-        # With a code for each value, codes stand for the middles of cells, and never for a border.
-        self._inset = np.where(widths >= needed, 0.5, 0.0)
-        self._lengths = np.where(cube.unordered, 1, widths)
-        self._ends = np.cumsum(self._lengths)
+        self._top, self._inset, self._span, self._lengths, self._ends = _layout(
+            tuple(cube.levels.tolist()), tuple(cube.unordered.tolist()), bits
+        )
 
     def encode(self, genes: Floats) -> Ints:
-        codes = np.rint(self._cube.rounded(genes) * (self._top + 2 * self._inset) - self._inset)
+        codes = np.rint(self._cube.rounded(genes) * self._span - self._inset)
         return np.asarray(codes, np.intp)
 
     def decode(self, codes: Ints) -> Floats:
-        return np.asarray((codes + self._inset) / (self._top + 2 * self._inset))
+        return np.asarray((codes + self._inset) / self._span)
 
     def cross(self, first: Ints, second: Ints, count: int) -> Ints:
         """Single-point crossover, giving either of the two children."""
-        cuts = self._rng.integers(1, max(self._ends[-1], 2), size=(count, 1))
-        tail_bits = np.clip(self._ends - cuts, 0, self._lengths)
-        tail = np.where(tail_bits == self._lengths, self._top, 2**tail_bits - 1)
-        tail = np.where(self._rng.random((count, 1)) < 0.5, tail, self._top - tail)
-        return (first & ~tail) | (second & tail)
+        cuts = self._rng.integers(1, max(int(self._ends[-1]), 2), size=(count, 1))
+        tail_bits = np.maximum(self._ends - cuts, 0)
+        tail = np.where(tail_bits < self._lengths, (1 << tail_bits) - 1, self._top)
+        swaps = (first ^ second) & tail
+        heads = np.where(self._rng.random((count, 1)) < 0.5, first, second)
+        return np.asarray(heads ^ swaps)
 
     def flip_one_bit(self, codes: Ints) -> Ints:
         count = len(codes)
