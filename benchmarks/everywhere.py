@@ -35,9 +35,12 @@ type Drive = Callable[[optuna.Study, int], object]
 
 
 def timed(action: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
+    gc.freeze()  # or this action may pay for a sweep over the studies of earlier ones
     started = clock()
     action()
-    return (clock() - started) * 1e3
+    spent = clock() - started
+    gc.unfreeze()
+    return spent * 1e3
 
 
 def optimizing(objective: shapes.Objective, **options: int) -> Drive:
@@ -60,7 +63,6 @@ def race(
     """The samplers take turns of ten trials, so that a busy machine slows all of them alike."""
     studies = {name: make(sampler=SAMPLERS[name](0)) for name in NAMES}
     spent = dict.fromkeys(NAMES, 0.0)
-    gc.collect()  # or one sampler pays for the garbage of the case before
     for _ in range(trials // 10):
         for name, study in studies.items():
             spent[name] += timed(functools.partial(drive, study, 10), clock) / trials
